@@ -6,6 +6,7 @@
 //! | write and keep results | [`write_atomically`], [`append`], [`set_aside`], [`Exact`] |
 //! | stop and resume a run | [`checkpoint`] |
 //! | draw a picture | [`plot`] |
+//! | write fields for ParaView | [`vtk`] |
 //!
 //! Bad input is an [`Error`] that gives the file, the line and the cause; it never panics.
 
@@ -18,6 +19,7 @@ mod output;
 pub mod plot;
 pub mod table;
 mod text;
+pub mod vtk;
 
 pub use error::{Error, Result};
 pub use number::{Exact, parse_number};

@@ -67,6 +67,26 @@ pub(super) struct Scale {
 }
 
 impl Scale {
+    pub fn width(&self) -> f64 {
+        self.high - self.low
+    }
+
+    /// The same middle, with another width.
+    pub fn widened(self, width: f64) -> Self {
+        let margin = 0.5 * (width - self.width());
+        Self { low: self.low - margin, high: self.high + margin, ..self }
+    }
+
+    /// How far along `place` lies, from 0 to 1.
+    pub fn fraction(&self, place: f64) -> f64 {
+        (place - self.low) / self.width()
+    }
+
+    /// The place at `fraction` of the way.
+    pub fn at(&self, fraction: f64) -> f64 {
+        self.low + fraction * self.width()
+    }
+
     /// The smallest of 1, 2 or 5 times a power of ten that gives at most seven intervals.
     fn step(&self) -> f64 {
         let least = (self.high - self.low) / 7.0;
@@ -74,7 +94,7 @@ impl Scale {
         [1.0, 2.0, 5.0].into_iter().find(|m| m * power >= least).unwrap_or(10.0) * power
     }
 
-    fn ticks(&self) -> Vec<f64> {
+    pub fn ticks(&self) -> Vec<f64> {
         let multiples = |step: f64| {
             let (first, last) = ((self.low / step).floor(), (self.high / step).ceil());
             (first as i64..=last as i64).map(move |k| k as f64 * step)
@@ -93,7 +113,7 @@ impl Scale {
         ticks
     }
 
-    fn label(&self, tick: f64) -> String {
+    pub fn label(&self, tick: f64) -> String {
         let (value, resolution) = match self.is_logarithmic {
             true => (10f64.powf(tick), tick),
             false => (tick, self.step().log10()),
@@ -117,8 +137,7 @@ impl Ranged for Scale {
     type ValueType = f64;
 
     fn map(&self, place: &f64, (first, last): (i32, i32)) -> i32 {
-        let fraction = (place - self.low) / (self.high - self.low);
-        first + (fraction * f64::from(last - first)).round() as i32
+        first + (self.fraction(*place) * f64::from(last - first)).round() as i32
     }
 
     fn key_points<Hint: KeyPointHint>(&self, _: Hint) -> Vec<f64> {

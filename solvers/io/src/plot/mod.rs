@@ -12,12 +12,14 @@
 //! ```
 
 mod axis;
+mod field;
 mod render;
 
 use std::path::Path;
 
 use crate::{Error, Result, write_atomically};
 pub use axis::Axis;
+pub use field::{Colours, Field};
 
 /// A title over a row of panels.
 #[derive(Clone, Debug)]
@@ -33,6 +35,7 @@ pub struct Panel {
     x: Axis,
     y: Axis,
     series: Vec<Series>,
+    field: Option<Field>,
 }
 
 #[derive(Clone, Debug)]
@@ -78,7 +81,7 @@ impl Figure {
 impl Panel {
     /// A panel with no data yet.
     pub fn new(title: impl Into<String>, x: Axis, y: Axis) -> Self {
-        Self { title: title.into(), x, y, series: Vec::new() }
+        Self { title: title.into(), x, y, series: Vec::new(), field: None }
     }
 
     /// Adds a curve in the next colour, with `label` in the legend unless it is empty.
@@ -93,6 +96,11 @@ impl Panel {
     /// Adds dots in the next colour. The more they are, the smaller and fainter, so density shows.
     pub fn dots(self, points: impl IntoIterator<Item = [f64; 2]>) -> Self {
         self.with(Mark::Dots, points)
+    }
+
+    /// Puts `field` under the curves and dots. The axes, which must be linear, then share a scale.
+    pub fn field(self, field: Field) -> Self {
+        Self { field: Some(field), ..self }
     }
 
     fn with(mut self, mark: Mark, points: impl IntoIterator<Item = [f64; 2]>) -> Self {

@@ -7,7 +7,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::axis::Scale;
-use super::{Figure, Mark, Panel, Series};
+use super::{Axis, Field, Figure, Mark, Panel, Series};
 
 type Drawn<T = ()> = Result<T, Box<dyn std::error::Error>>;
 type Area<'a> = DrawingArea<BitMapBackend<'a>, Shift>;
@@ -21,6 +21,7 @@ const RIGHT: u32 = 50;
 const TOP: u32 = 110;
 const BOTTOM: u32 = 130;
 const TITLE_HEIGHT: u32 = 100;
+const BAR_WIDTH: u32 = 200;
 const LINE_WIDTH: u32 = 4;
 
 const FONT: &str = "spelt-sans";
@@ -49,19 +50,24 @@ pub(super) fn render(figure: &Figure) -> Drawn<Image> {
     });
     HAS_FONT.then_some(()).ok_or("the built-in font is unreadable")?;
 
-    let panels = figure.panels.len().max(1);
-    let width = panels as u32 * (LEFT + PLOT_SIDE + RIGHT);
+    let width = figure.panels.iter().map(panel_width).sum::<u32>().max(PLOT_SIDE);
     let height = TITLE_HEIGHT + TOP + PLOT_SIDE + BOTTOM;
     let mut rgb = vec![u8::MAX; 3 * width as usize * height as usize];
     {
         let canvas = BitMapBackend::with_buffer(&mut rgb, (width, height)).into_drawing_area();
-        let (heading, body) = canvas.split_vertically(TITLE_HEIGHT);
+        let (heading, mut rest) = canvas.split_vertically(TITLE_HEIGHT);
         heading.draw_text(&figure.title, &text(46, HPos::Center), (width as i32 / 2, 55))?;
-        for (panel, area) in figure.panels.iter().zip(body.split_evenly((1, panels))) {
+        for panel in &figure.panels {
+            let area;
+            (area, rest) = rest.split_horizontally(panel_width(panel));
             draw_panel(panel, &area)?;
         }
     }
     Ok(halve(&Image { width, height, rgb }))
+}
+
+fn panel_width(panel: &Panel) -> u32 {
+    LEFT + PLOT_SIDE + RIGHT + panel.field.as_ref().map_or(0, |_| BAR_WIDTH)
 }
 
 fn text(size: u32, alignment: HPos) -> TextStyle<'static> {
@@ -70,13 +76,21 @@ fn text(size: u32, alignment: HPos) -> TextStyle<'static> {
 
 fn draw_panel(panel: &Panel, area: &Area<'_>) -> Drawn {
     let places = || panel.series.iter().flat_map(|series| &series.places);
-    let x = panel.x.fit(places().map(|place| place.0));
-    let y = panel.y.fit(places().map(|place| place.1));
+    let shapes = || panel.field.iter().flat_map(|field| &field.shapes);
+    let outlines = || shapes().flat_map(|shape| shape.0.outline());
+    let across = outlines().filter_map(|point| panel.x.place(point[0]));
+    let up = outlines().filter_map(|point| panel.y.place(point[1]));
+    let mut x = panel.x.fit(places().map(|place| place.0).chain(across));
+    let mut y = panel.y.fit(places().map(|place| place.1).chain(up));
+    if panel.field.is_some() {
+        let side = x.width().max(y.width());
+        (x, y) = (x.widened(side), y.widened(side));
+    }
 
     area.draw_text(&panel.title, &text(38, HPos::Center), ((LEFT + PLOT_SIDE / 2) as i32, 30))?;
     let mut chart = ChartBuilder::on(area)
         .margin_top(TOP)
-        .margin_right(RIGHT)
+        .margin_right(panel_width(panel) - LEFT - PLOT_SIDE)
         .margin_left(20)
         .margin_bottom(20)
         .y_label_area_size(LEFT - 20)
@@ -94,6 +108,13 @@ fn draw_panel(panel: &Panel, area: &Area<'_>) -> Drawn {
         .y_desc(&panel.y.label)
         .draw()?;
 
+    if let Some(field) = &panel.field {
+        let bar = Axis::linear("");
+        let values = bar.fit(field.span().into_iter().filter_map(|value| bar.place(value)));
+        draw_field(field, [x, y], values, area)?;
+        draw_bar(field, values, area)?;
+    }
+
     let mut legend = Vec::new();
     for (series, &colour) in panel.series.iter().zip(PALETTE.iter().cycle()) {
         draw_series(series, colour, &mut chart)?;
@@ -104,6 +125,43 @@ fn draw_panel(panel: &Panel, area: &Area<'_>) -> Drawn {
         }
     }
     draw_legend(&legend, area)
+}
+
+/// Colours the pixels whose centres each shape covers, so that a mesh shows no seams.
+fn draw_field(field: &Field, scales: [Scale; 2], values: Scale, area: &Area<'_>) -> Drawn {
+    let side = f64::from(PLOT_SIDE);
+    for &(shape, value) in &field.shapes {
+        let [columns, rows] = [0, 1].map(|axis| {
+            let [a, b, c] = shape.outline().map(|point| side * scales[axis].fraction(point[axis]));
+            a.min(b).min(c).max(0.0) as u32..a.max(b).max(c).min(side).ceil() as u32
+        });
+        let is_tiny = columns.len() <= 2 && rows.len() <= 2;
+        for (column, row) in rows.flat_map(|row| columns.clone().map(move |column| (column, row))) {
+            let place = |axis: usize, pixel| scales[axis].at((f64::from(pixel) + 0.5) / side);
+            let covered = shape.brightness([place(0, column), place(1, row)]);
+            if let Some(brightness) = covered.or(is_tiny.then_some(1.0)) {
+                let [r, g, b] = field.colours.at(values.fraction(value), brightness);
+                let pixel = ((LEFT + column) as i32, (TOP + PLOT_SIDE - 1 - row) as i32);
+                area.draw_pixel(pixel, &RGBColor(r, g, b))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn draw_bar(field: &Field, values: Scale, area: &Area<'_>) -> Drawn {
+    let (left, side) = ((LEFT + PLOT_SIDE + RIGHT) as i32, f64::from(PLOT_SIDE));
+    let height = |fraction: f64| TOP as i32 + ((1.0 - fraction) * side).round() as i32;
+    for fraction in (0..=PLOT_SIDE).map(|row| f64::from(row) / side) {
+        let ([r, g, b], y) = (field.colours.at(fraction, 1.0), height(fraction));
+        area.draw(&Rectangle::new([(left, y), (left + 36, y + 1)], RGBColor(r, g, b).filled()))?;
+    }
+    for tick in values.ticks() {
+        let place = (left + 48, height(values.fraction(tick)));
+        area.draw_text(&values.label(tick), &text(30, HPos::Left), place)?;
+    }
+    let corner = (left + BAR_WIDTH as i32 - 30, height(0.0) + 90);
+    Ok(area.draw_text(&field.label, &text(34, HPos::Right), corner)?)
 }
 
 fn draw_series(series: &Series, colour: RGBColor, chart: &mut Chart<'_, '_>) -> Drawn {
