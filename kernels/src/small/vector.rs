@@ -7,6 +7,7 @@ macro_rules! vector {
         $(#[$doc])*
         #[portable]
         #[derive(Clone, Copy, Debug, Default, PartialEq)]
+        #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
         #[repr(C)]
         pub struct $name<T> {
             /// Component 0.
