@@ -22,10 +22,8 @@ use crate::launch::workspace::Raw;
 use crate::{Atomic, Element, ExecSpace, Portable, Reducer, Result, portable};
 
 /// How many earlier tiles a tile looks at. The running total can advance by that many in one round
-/// trip to memory, so it is as many as shared memory has room for.
-const fn window<R>() -> usize {
-    if size_of::<R>() <= 32 { BLOCK_SIZE } else { BLOCK_SIZE / 2 }
-}
+/// trip to memory.
+const WINDOW: usize = 128;
 const BATCH: usize = 8;
 /// On the CPU, the tiles that a thread sums and then scans while they are still in its cache.
 const TILES_PER_THREAD: usize = 16;
@@ -115,20 +113,19 @@ impl<R: Element, J: Reducer<R>> Chain<R, J> {
 
     /// Publishes the sum of `tile` and then its running total, and gives its carry.
     fn look_back(&self, tile: usize, tiles: usize, tag: u64, sum: R) -> R {
-        let window = const { window::<R>() };
         let (earlier, nearest, carry) =
-            (shared_array::<R>(window), shared_array::<Atomic<u32>>(1), shared_array::<R>(1));
+            (shared_array::<R>(WINDOW), shared_array::<Atomic<u32>>(1), shared_array::<R>(1));
         // SAFETY: in each phase, a slot is used by one thread, or is atomic.
         unsafe {
             phase(1, || {
                 in_rounds(1, |_, _| {
                     self.publish(tile, false, tag, sum);
-                    slot(nearest, 0).store(window as u32);
+                    slot(nearest, 0).store(WINDOW as u32);
                 });
             });
             let distance = loop {
-                phase(window, || {
-                    in_rounds(window, |_, back| {
+                phase(WINDOW, || {
+                    in_rounds(WINDOW, |_, back| {
                         let (value, is_total) = loop {
                             if back >= tile {
                                 break (self.reducer.identity(), true);
@@ -148,7 +145,7 @@ impl<R: Element, J: Reducer<R>> Chain<R, J> {
                     });
                 });
                 let distance = slot(nearest, 0).load() as usize;
-                if distance < window {
+                if distance < WINDOW {
                     break distance;
                 }
             };
