@@ -2,10 +2,8 @@
 //! whichever view, clone or other queue of the space it comes.
 
 use std::cell::RefCell;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError};
-use std::{mem, ptr};
+use std::mem;
+use std::sync::Arc;
 
 use spelt_codegen::ir::Access;
 
@@ -28,22 +26,6 @@ thread_local! {
     static RECORDING: RefCell<Option<Recording>> = const { RefCell::new(None) };
 }
 
-/// The addresses of the handles that are lent to recordings, on all threads.
-static LENT: Mutex<Vec<usize>> = Mutex::new(Vec::new());
-/// How many there are, so that an ordinary launch takes no lock.
-static LENT_COUNT: AtomicUsize = AtomicUsize::new(0);
-
-fn with_lent<T>(change: impl FnOnce(&mut Vec<usize>) -> T) -> T {
-    let mut lent = LENT.lock().unwrap_or_else(PoisonError::into_inner);
-    let outcome = change(&mut lent);
-    LENT_COUNT.store(lent.len(), Relaxed);
-    outcome
-}
-
-fn address(space: &ExecSpace) -> usize {
-    ptr::from_ref(space).addr()
-}
-
 fn with_recording<T>(change: impl FnOnce(&mut Recording) -> T) -> T {
     RECORDING
         .with_borrow_mut(|recording| change(recording.as_mut().expect("called while recording")))
@@ -54,11 +36,10 @@ pub(super) fn whole(
     launches: impl FnMut(&ExecSpace) -> Result<()>,
 ) -> Result<(Vec<Node>, Vec<Owned>)> {
     /// Ends the recording even if `launches` panics.
-    struct End(usize);
+    struct End;
     impl Drop for End {
         fn drop(&mut self) {
             RECORDING.take();
-            with_lent(|lent| lent.retain(|&handle| handle != self.0));
         }
     }
 
@@ -73,10 +54,8 @@ pub(super) fn whole(
         workspaces: Vec::new(),
         is_in_pattern: false,
     }));
-    let handle = space.clone();
-    with_lent(|lent| lent.push(address(&handle)));
-    let _end = End(address(&handle));
-    let nodes = repeatable(&handle, launches)?;
+    let (_end, lease) = (End, Arc::new(()));
+    let nodes = repeatable(&space.lent(&lease), launches)?;
     Ok((nodes, with_recording(|recording| mem::take(&mut recording.workspaces))))
 }
 
@@ -212,7 +191,7 @@ impl ExecSpace {
 
     /// Another thread's launch on a recording's handle would run at once, and be missing from the graph.
     fn refuse_if_lent(&self, label: &str) -> Result<()> {
-        if LENT_COUNT.load(Relaxed) > 0 && with_lent(|lent| lent.contains(&address(self))) {
+        if self.is_lent() {
             return Err(Error::Recording(format!(
                 "`{label}` is launched into a graph that another thread is recording; launch it from that thread"
             )));

@@ -5,7 +5,7 @@ mod queues;
 mod select;
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 
 use crate::backend::cpu::Cpu;
 use crate::launch::device::DeviceSpace;
@@ -19,7 +19,11 @@ use crate::{CompileReport, Error, Limits, Result};
 /// A launch on a device may return before the kernel has run; a fault in it then shows at the next
 /// read or [`fence`](Self::fence).
 #[derive(Clone)]
-pub struct ExecSpace(Arc<Inner>);
+pub struct ExecSpace {
+    inner: Arc<Inner>,
+    /// Alive while this handle, or the one that it was cloned from, is lent to a recording.
+    lease: Weak<()>,
+}
 
 struct Inner {
     name: String,
@@ -38,22 +42,22 @@ enum Engine {
 impl ExecSpace {
     /// The name that selects it, such as `cpu` or `cuda:0`.
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.inner.name
     }
 
     /// What it runs on, for people to read.
     pub fn model(&self) -> &str {
-        &self.0.model
+        &self.inner.model
     }
 
     /// What it can do.
     pub fn limits(&self) -> Limits {
-        self.0.limits
+        self.inner.limits
     }
 
     /// Why [`auto`](Self::auto) took no better back end.
     pub fn passed_over(&self) -> &[Error] {
-        &self.0.passed_over
+        &self.inner.passed_over
     }
 
     /// Waits for the work queued so far, and gives its first fault.
@@ -68,13 +72,22 @@ impl ExecSpace {
 
     /// Takes what a [`compile_only`](Self::compile_only) space has compiled since the last call.
     pub fn compile_reports(&self) -> Vec<CompileReport> {
-        let Engine::CompileOnly(.., reports) = &self.0.engine else { return Vec::new() };
+        let Engine::CompileOnly(.., reports) = &self.inner.engine else { return Vec::new() };
         std::mem::take(&mut reports.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// A handle that is lent for as long as `lease` lives.
+    pub(crate) fn lent(&self, lease: &Arc<()>) -> Self {
+        Self { inner: self.inner.clone(), lease: Arc::downgrade(lease) }
+    }
+
+    pub(crate) fn is_lent(&self) -> bool {
+        self.lease.strong_count() > 0
     }
 
     /// The device that holds its views; `None` if the host does.
     pub(crate) fn device(&self) -> Option<&DeviceSpace> {
-        if let Engine::Device(device) = &self.0.engine { Some(device) } else { None }
+        if let Engine::Device(device) = &self.inner.engine { Some(device) } else { None }
     }
 
     /// Tells the tools of work on this space, which lasts until the result is dropped.
@@ -107,16 +120,16 @@ impl ExecSpace {
 
     /// Whether it is this space, or another queue of it. All CPU spaces are queues of the host.
     pub(crate) fn is_sibling(&self, other: &Self) -> bool {
-        match (&self.0.engine, &other.0.engine) {
+        match (&self.inner.engine, &other.inner.engine) {
             (Engine::Cpu(_), Engine::Cpu(_)) => true,
             (Engine::Device(a), Engine::Device(b)) => a.queue.is_sibling(&b.queue),
-            _ => Arc::ptr_eq(&self.0, &other.0),
+            _ => Arc::ptr_eq(&self.inner, &other.inner),
         }
     }
 
     /// What a launch goes to: a device, the CPU, or for a compile-only space both, in that order.
     pub(crate) fn engines(&self) -> (Option<&DeviceSpace>, Option<&Cpu>) {
-        match &self.0.engine {
+        match &self.inner.engine {
             Engine::Cpu(cpu) => (None, Some(cpu)),
             Engine::Device(device) => (Some(device), None),
             Engine::CompileOnly(cpu, device, _) => {

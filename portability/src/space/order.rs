@@ -17,7 +17,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use smallvec::SmallVec;
 
 use crate::backend::Device;
-use crate::launch::report::Mailbox;
+use crate::launch::mailbox::Mailbox;
 use crate::{Error, Result};
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -1,7 +1,6 @@
 //! More queues on a device, and the vendor's streams behind them.
 
 use std::ffi::c_void;
-use std::sync::Arc;
 
 use super::{Engine, ExecSpace, Inner};
 use crate::backend::RawQueue;
@@ -51,9 +50,9 @@ impl ExecSpace {
         let Some(device) = self.device() else { return Ok(self.clone()) };
         // SAFETY: the callers vouch for the stream.
         let engine = Engine::Device(unsafe { device.new_queue(stream) }?);
-        let Inner { name, model, limits, passed_over, .. } = &*self.0;
+        let Inner { name, model, limits, passed_over, .. } = &*self.inner;
         let (name, model, passed_over) = (name.clone(), model.clone(), passed_over.clone());
-        Ok(Self(Arc::new(Inner { name, model, limits: *limits, engine, passed_over })))
+        Ok(Self::new(Inner { name, model, limits: *limits, engine, passed_over }))
     }
 
     /// Its `CUstream`, `hipStream_t` or `cl_command_queue`; `None` on `cpu` and `checked`. It is

@@ -1,7 +1,7 @@
 //! Finding and opening spaces.
 
 use std::num::NonZero;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
 use super::{Engine, ExecSpace, Inner};
 use crate::backend::compile_only::CompileOnly;
@@ -58,8 +58,8 @@ fn vendors_devices() -> impl Iterator<Item = Result<Box<dyn Device>>> {
 }
 
 impl ExecSpace {
-    fn new(inner: Inner) -> Self {
-        Self(Arc::new(inner))
+    pub(super) fn new(inner: Inner) -> Self {
+        Self { inner: Arc::new(inner), lease: Weak::new() }
     }
 
     /// The first GPU that works, by CUDA, HIP or OpenCL in that order, or else the CPU.
