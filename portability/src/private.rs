@@ -9,6 +9,7 @@ pub use crate::language::fault::fail;
 pub use crate::language::iterators::iterable;
 pub use crate::language::operators as ops;
 pub use crate::language::operators::{Comparable, Equatable, comparable, equatable, offset};
+pub use crate::language::print::{print, printed};
 pub use crate::language::rules::*;
 pub use crate::language::standard::{Defaulted, max, min, replace, swap};
 pub use crate::language::twin::*;

@@ -157,6 +157,7 @@ backend_tests! {
     fn another_thread_cannot_launch_into_a_recording(space) {
         let mut x = View::<u32>::zeros(space, "x", 3)?;
         let outcome = Graph::record(space, |g| {
+            let g = g.clone();
             std::thread::scope(|scope| scope.spawn(|| parallel_for!(g, 0..3, |i| x[i] += 1)).join().unwrap())
         });
         assert!(matches!(outcome, Err(Error::Recording(cause)) if cause.contains("another thread")));
@@ -168,6 +169,18 @@ backend_tests! {
             let (x, mut at) = (View::<u32>::zeros(space, "x", 3)?, View::<usize>::zeros(space, "at", 1)?);
             let outcome = run(&mut |g| g.repeat(6, |g| parallel_for!(g, "walk", 0..1, |k| at[k] += 1 + x[at[k]] as usize)));
             let error = Error::OutOfBounds { kernel: "walk", view: "x", axis: 0, index: 3, extent: 3 };
+            assert!([Err(error), Ok(false)].contains(&outcome.and_then(|has_run| space.fence().map(|()| has_run))));
+            Ok(())
+        })?;
+    }
+
+    fn a_fault_ends_a_loop_whose_flag_it_keeps_clear(space) {
+        every_way(space, |run| {
+            let (x, mut is_done) = (View::<u32>::zeros(space, "x", 3)?, View::<bool, 0>::zeros(space, "is done", [])?);
+            let outcome = run(&mut |g| {
+                g.repeat_until(is_done.flag(), usize::MAX, |g| parallel_reduce!(g, "seek", 0..600, Any => is_done, |i| x[i] > 0))
+            });
+            let error = Error::OutOfBounds { kernel: "seek", view: "x", axis: 0, index: 3, extent: 3 };
             assert!([Err(error), Ok(false)].contains(&outcome.and_then(|has_run| space.fence().map(|()| has_run))));
             Ok(())
         })?;

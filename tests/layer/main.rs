@@ -1,5 +1,6 @@
 //! The layer's behaviour, on every back end.
 
+mod child;
 mod collectives;
 mod conformance;
 mod errors;
@@ -13,6 +14,7 @@ mod large;
 mod maths;
 mod memory;
 mod numbers;
+mod printing;
 mod queues;
 mod reducers;
 mod reductions;

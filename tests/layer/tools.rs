@@ -1,38 +1,21 @@
 //! Hooks, profiles and traces. Tools see the whole process, so each test gets one of its own.
 
 use std::error::Error;
-use std::ffi::OsStr;
+use std::fs;
 use std::ops::Range;
-use std::process::Command;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
-use std::{env, fs, thread};
 
 use serde_json::Value;
 use spelt::prelude::*;
 use spelt::testing::on_every_backend;
 use spelt::tools::{Event, Kind, Profile, Tool, attach, region};
 
+use crate::child::in_own_process;
+
 type Outcome = Result<(), Box<dyn Error>>;
 
 const HOSTILE_LABEL: &str = "\"},{ \\ \n\t\u{1} é </script>";
-
-/// Runs the calling test again in a new process, where this calls `body` and gives `None`.
-/// In the first process it gives what the second wrote to stderr.
-fn in_own_process(settings: &[(&str, &OsStr)], body: impl FnOnce()) -> Option<String> {
-    const IS_CHILD: &str = "SPELT_TEST_IS_CHILD";
-    if env::var_os(IS_CHILD).is_some() {
-        body();
-        return None;
-    }
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--exact", "--nocapture", thread::current().name().unwrap()]);
-    let output = command.env(IS_CHILD, "1").envs(settings.iter().copied()).output().unwrap();
-    let (stdout, stderr) =
-        (String::from_utf8_lossy(&output.stdout), String::from_utf8_lossy(&output.stderr));
-    assert!(stdout.contains("1 passed") && output.status.success(), "{stdout}{stderr}");
-    Some(stderr.into_owned())
-}
 
 fn alone_on_every_backend(test: impl Fn(&ExecSpace) -> Outcome) {
     in_own_process(&[], || on_every_backend(test));

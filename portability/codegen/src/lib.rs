@@ -2,6 +2,7 @@
 
 pub mod eval;
 pub mod fault;
+pub mod format;
 pub mod fuse;
 pub mod interpret;
 pub mod ir;

@@ -157,11 +157,12 @@ pub(crate) trait Device: Send + Sync {
 pub(crate) enum Step<'a> {
     Launch(&'a dyn Program, Launch<'a>),
     /// Repeats `body` at most `limit` times, while the `bool` at `flag` is not the one beside it.
-    /// `counter` is a `u64` for the loop's own use.
+    /// `counter` is a `u64` for the loop's own use. It also ends once the `u64` in `faults` is not 0.
     Loop {
         limit: u64,
         flag: Option<(Position, bool)>,
         counter: Allocation,
+        faults: Allocation,
         body: Vec<Step<'a>>,
     },
 }

@@ -29,7 +29,9 @@ pub(super) fn should_pay(device: &DeviceSpace, nodes: &[Node]) -> bool {
     let threads = device.backend().info().limits.concurrency;
     let most_points = if has_test { 2 * threads } else { threads / 4 };
     let is_small = |launch: &&DeviceLaunch| {
-        launch.header.points <= most_points && launch.header.block_size == BLOCK_SIZE
+        // A counted launch is taken to be well below its bound; its blocks stride in either way.
+        let Header { points, is_counted, block_size, .. } = launch.header;
+        (is_counted || points <= most_points) && block_size == BLOCK_SIZE
     };
     device.backend().can_keep_blocks_resident()
         && has_loop
@@ -179,10 +181,16 @@ impl Fused {
                 }
             });
         builder.stride_words.extend(rendezvous.map(|rendezvous| rendezvous.blocks_word as usize));
+        let faults =
+            builder.may_fault.then(|| builder.buffer(device.mailbox.record(), "faults", true));
 
         let Builder { whole, mut arguments, scratch_bytes, may_fault, .. } = builder;
-        let kernel =
-            fuse::fuse(Kernel { words: arguments.words.len() as u32, ..whole }, steps, rendezvous);
+        let kernel = fuse::fuse(
+            Kernel { words: arguments.words.len() as u32, ..whole },
+            steps,
+            rendezvous,
+            faults,
+        );
         let available = device.backend().info().limits.max_scratch_bytes;
         Error::check_limit(
             LABEL,

@@ -160,6 +160,7 @@ fn native_steps<'a>(
                         limit: limit as u64,
                         flag,
                         counter: counter.allocation,
+                        faults: device.mailbox.record(),
                         body,
                     });
                     counters.push(counter);

@@ -130,6 +130,8 @@ device_only! {
     fn item<F: FnMut()>(usize, F) = Item;
     /// The site, order, index and extent of this thread's first fault.
     fn first_fault() -> (u32, u64, u64, u64) = Fault;
+    /// Runs a closure on the launch's context, to tell the host something. Between phases, one thread does.
+    fn tell<F: Fn(&crate::launch::job::Context)>(F) = Tell;
     fn shared_array<T: Stored>(usize) -> Pointer<T> = Shared(T::stored_layout());
     fn scratch_array<T: Stored>(usize) -> Pointer<T> = Scratch(T::stored_layout());
     /// So many copies of a value, for this thread alone. Only `private_element` can use the result.

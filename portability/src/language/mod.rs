@@ -7,6 +7,7 @@ pub mod integers;
 pub mod intrinsics;
 pub mod iterators;
 pub mod operators;
+pub mod print;
 pub mod rules;
 pub mod standard;
 pub mod twin;

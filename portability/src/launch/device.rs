@@ -9,7 +9,7 @@ use spelt_codegen::twin::Callee;
 use super::arguments::{Arguments, Bindings};
 use super::cache::{Cache, Interface, Selected, Variant};
 use super::job::{Context, Header, Job, MAX_BLOCKS};
-use super::report::Mailbox;
+use super::mailbox::Mailbox;
 use super::workspace::{Owned, Workspace};
 use crate::backend::{Device, Launch, Program, RawQueue, Spares};
 use crate::graph::node::DeviceLaunch;

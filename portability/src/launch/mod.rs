@@ -6,5 +6,6 @@ pub mod capture;
 pub mod device;
 pub mod job;
 pub mod kernel;
+pub mod mailbox;
 pub mod report;
 pub mod workspace;

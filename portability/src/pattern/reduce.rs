@@ -3,6 +3,9 @@
 
 use std::any::TypeId;
 use std::ops::Range;
+use std::slice;
+
+use smallvec::SmallVec;
 
 use super::counted::Ranged;
 use super::grid::Grid;
@@ -11,6 +14,7 @@ use super::tree::{SLOTS, combine_in_block, combine_points, in_rounds, slot};
 use super::{ResultView, Sink};
 use crate::backend::cpu::Cpu;
 use crate::backend::cpu::arena::Arena;
+use crate::language::fault;
 use crate::language::intrinsics::{
     Pointer, device_fence, item, phase, shared_array, thread_index, within,
 };
@@ -147,9 +151,10 @@ fn drive_second_level<S: Span<N>, const N: usize, R: Element, J: Reducer<R>>(
     range: &Ranged<S, N>,
     reducer: &J,
     (partials, destination): &(Raw<R>, Destination<R>),
-    _: &Context,
+    context: &Context,
 ) {
     destination.deliver(combine_chunks(reducer, partials, chunking(range.on_device().count).1));
+    context.reporter.finish();
 }
 
 fn run_on_device<
@@ -175,13 +180,18 @@ fn run_on_device<
         chunking(count).1
     };
     let lease = device.reductions.lease(space, &device.device, chunks * size_of::<R>())?;
+    // The host joins a few numbers sooner than the last block could learn that it is the last.
+    let can_join_on_host = R::IS_NUMBER && size_of::<J>() == 0 && range.lengths.is_none();
+    let results =
+        if can_join_on_host && device.mailbox.has_room_for::<R>(chunks) { chunks } else { 1 };
     let destination = match sink {
-        Sink::Host(_) => Destination::Mailbox(device.mailbox.result_slot(&lease)),
+        Sink::Host(_) => Destination::Mailbox(device.mailbox.result_slots(&lease, results)),
         Sink::View(view) => Destination::View(view.share()),
     };
     // In a graph a second step is as cheap as the counter, and a fused one needs no wait after it.
-    let (finish, second_level) = match chunks {
-        1 => (Finish::Alone(destination), None),
+    let (finish, second_level) = match destination {
+        Destination::Mailbox(slots) if results == chunks => (Finish::Later(slots), None),
+        _ if chunks == 1 => (Finish::Alone(destination), None),
         _ if device.backend().info().has_device_fence && !space.is_recording() => {
             (Finish::Last(lease.elements(), lease.counter(), destination), None)
         }
@@ -215,11 +225,29 @@ fn run_on_device<
             &second_level,
         )?;
     }
-    match sink {
-        // SAFETY: the kernels above leave the result in the slot.
-        Sink::Host(result) => unsafe { device.mailbox.take_result(device, &lease, *result) },
-        Sink::View(_) => Ok(()),
+    let Sink::Host(result) = sink else { return Ok(()) };
+    let mut partials = SmallVec::<[R; 1]>::from_elem(**result, results);
+    // SAFETY: the kernels above leave so many results in the slots.
+    unsafe { device.mailbox.take_results(device, &lease, &mut partials) }?;
+    **result = partials[0];
+    if R::IS_NUMBER && results > 1 {
+        fault::catch(&mut || **result = combine_slice(&partials, reducer))
+            .map_err(|payload| fault::error_of(payload, code.site.label))?;
     }
+    Ok(())
+}
+
+/// The second level of the tree, on the host.
+#[inline(always)]
+fn combine_slice<R: Element>(partials: &[R], reducer: &impl Reducer<R>) -> R {
+    let grid = Grid::<Range<usize>, 1>::new(&(0..partials.len()).ranges(), 1);
+    combine_points(
+        &grid,
+        0..partials.len(),
+        reducer,
+        #[inline(always)]
+        |chunk, _| partials[chunk],
+    )
 }
 
 fn run_on_cpu<
@@ -288,16 +316,10 @@ fn combine_chunks_on_cpu<R: Element, J: Reducer<R>>(
     std::convert::identity(
         #[inline(always)]
         move |(reducer, view): &Held<R, J>, _| {
-            let grid = Grid::<Range<usize>, 1>::new(&(0..chunks).ranges(), 1);
             // SAFETY: every chunk's task has ended, and this is the only one.
             unsafe {
-                let total = combine_points(
-                    &grid,
-                    0..chunks,
-                    reducer.open(),
-                    #[inline(always)]
-                    |chunk, _| *slot(partials, chunk),
-                );
+                let total =
+                    combine_slice(slice::from_raw_parts({ partials }.0, chunks), reducer.open());
                 *slot(partials, 0) = total;
                 view.open().iter().for_each(|view| view.write([], total));
             }

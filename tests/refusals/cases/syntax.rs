@@ -19,7 +19,10 @@ fn scans(space: &ExecSpace, mut y: View<usize>) {
 }
 
 fn bodies(space: &ExecSpace) {
-    parallel_for!(space, 0..9, |i| println!("{i}"));
+    parallel_for!(space, 0..9, |i| dbg!(i));
+    parallel_for!(space, 0..9, |i| println!("{i:>3}"));
+    parallel_for!(space, 0..9, |i| println!("{} {}", i));
+    parallel_for!(space, 0..9, |i| println!("{:?}", [i, i]));
     parallel_for!(space, 0..9, |i| assert!(i < 3, "{i} is large"));
     parallel_for!(space, 0..9, |i| assert_eq!(i));
     parallel_for!(space, 0..9, |i| { let text = "nine"; });

@@ -72,12 +72,23 @@ pub struct Rendezvous {
     pub blocks_word: u32,
 }
 
+/// A loop with a flag looks for a fault once in so many passes. Looking takes two barriers.
+const PASSES_PER_LOOK: u64 = 128;
+/// The label around the whole.
+const END: Label = Label(0);
+
 /// Fills the body of `whole`, whose buffers and words are set. Without a rendezvous, it must be
-/// launched as one block.
-pub fn fuse(mut whole: Kernel, steps: Vec<Step>, rendezvous: Option<Rendezvous>) -> Kernel {
+/// launched as one block. `faults` is a buffer whose first `u64` is not zero once a part has
+/// faulted, which may have kept a loop's flag from ever being set.
+pub fn fuse(
+    mut whole: Kernel,
+    steps: Vec<Step>,
+    rendezvous: Option<Rendezvous>,
+    faults: Option<u32>,
+) -> Kernel {
     whole.shared = vec![1];
-    let mut fuser = Fuser { whole, rendezvous, labels: 0 };
-    fuser.whole.body = fuser.steps(steps, &mut Pending::default());
+    let mut fuser = Fuser { whole, rendezvous, faults, labels: END.0 + 1 };
+    fuser.whole.body = vec![Stmt::Block(END, fuser.steps(steps, &mut Pending::default()))];
     fuser.whole
 }
 
@@ -90,6 +101,7 @@ pub fn merged_buffer(name: &str, is_written: bool) -> Buffer {
 struct Fuser {
     whole: Kernel,
     rendezvous: Option<Rendezvous>,
+    faults: Option<u32>,
     labels: u32,
 }
 
@@ -181,6 +193,9 @@ impl Fuser {
             self.declare("pass", Type::Scalar(Scalar::U64)),
             self.compute(&mut head, Scalar::U64, Expr::Argument(limit_word)),
         );
+        if let (Some(_), Some(faults)) = (flag, self.faults) {
+            self.end_if_faulted(&mut body, counter, faults);
+        }
         head.push(Stmt::For {
             counter,
             start: constant(Scalar::U64, 0),
@@ -190,6 +205,23 @@ impl Fuser {
             body,
         });
         Stmt::Block(done, head)
+    }
+
+    /// No part runs between the two barriers, so all blocks read the same and leave together.
+    fn end_if_faulted(&mut self, body: &mut Vec<Stmt>, pass: Var, faults: u32) {
+        use Scalar::{Bool, U64};
+        let (last, mut look) = (constant(U64, PASSES_PER_LOOK - 1), Vec::new());
+        self.grid_barrier(&mut look);
+        let record = self.define(&mut look, Type::Pointer(Memory::Global), Expr::Buffer(faults));
+        let owner = self.compute(&mut look, U64, Expr::Load(coherent(record)));
+        self.grid_barrier(&mut look);
+        let has_faulted =
+            self.compute(&mut look, Bool, Expr::Binary(BinaryOp::Ne, owner, constant(U64, 0)));
+        look.push(Stmt::If(has_faulted, vec![Stmt::Break(END)], Vec::new()));
+
+        let place = self.compute(body, U64, Expr::Binary(BinaryOp::And, Operand::Var(pass), last));
+        let is_due = self.compute(body, Bool, Expr::Binary(BinaryOp::Eq, place, last));
+        body.push(Stmt::If(is_due, look, Vec::new()));
     }
 
     /// The blocks' arrivals add up to 2^31, so the counter's top bit flips when the last has come,

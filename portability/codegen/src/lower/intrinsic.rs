@@ -206,6 +206,7 @@ impl Lowerer<'_> {
             Intrinsic::MapWords => take(arguments)
                 .and_then(|[value, function]| self.map_words(value, &function, &mut 0)),
             Intrinsic::Fault => Ok(self.first_fault()),
+            Intrinsic::Tell => take(arguments).and_then(|[function]| self.tell(function)),
             _ => Err(internal("an unknown intrinsic")),
         }
     }

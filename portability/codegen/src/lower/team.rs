@@ -120,6 +120,20 @@ impl Lowerer<'_> {
         self.leavable(Exit::Item, |lowerer| body(lowerer).map(|()| Value::unit())).map(drop)
     }
 
+    /// The host looks for what it is told wherever it looks for a fault.
+    pub(super) fn tell(&mut self, function: Value) -> Flow<Value> {
+        self.fault.is_possible = true;
+        let context = self.request.arguments.last().map(|data| self.data(data));
+        let thread = if self.is_team_level() { self.thread_index() } else { Num::size(0) };
+        let is_speaker = self.binary(BinaryOp::Eq, thread, Num::size(0));
+        let was_in_phase = std::mem::replace(&mut self.team.is_in_phase, true);
+        let outcome = self.when(is_speaker, |lowerer| {
+            lowerer.call_value(function, context.into_iter().collect()).map(drop)
+        });
+        self.team.is_in_phase = was_in_phase;
+        outcome.map(|()| Value::unit())
+    }
+
     /// Orders faults by team, then phase, then item. No two threads get the same order.
     fn set_team_order(&mut self, item: Num) {
         let progress = self.compute(Scalar::U64, Expr::Copy(Operand::Var(self.team.progress)));

@@ -89,6 +89,8 @@ pub enum Intrinsic {
     MapWords,
     /// (): this thread's first fault as (site, order, index, extent); site 0 is none.
     Fault,
+    /// (f): calls f on the driver's last argument, to tell the host something; for a team, once.
+    Tell,
 }
 
 /// A method of Rust's iterators.

@@ -82,6 +82,7 @@ impl Body {
                 *expr = Expr::Verbatim(generated!(span => ::spelt::__private::fail(#message)));
                 return Ok(syntax::Expr::Fail(static_name(message)));
             }
+            "print" | "println" | "eprint" | "eprintln" => super::print::expand(&name, call)?,
             "parallel_for" | "parallel_reduce" | "parallel_scan" => {
                 return refuse(
                     &call.path,
@@ -91,7 +92,7 @@ impl Body {
             _ => {
                 return refuse(
                     &call.path,
-                    "portable code can call only `assert!` and its kin, `panic!`, `unreachable!` and `matches!`; \
+                    "portable code can call only `assert!`, `println!` and their kin, `panic!`, `unreachable!` and `matches!`; \
                      make this a `#[portable]` function, or call it outside the kernel",
                 );
             }

@@ -9,6 +9,7 @@ mod hoist;
 mod macros;
 mod operator;
 mod pattern;
+mod print;
 mod scope;
 
 use proc_macro2::{Span, TokenStream};

@@ -24,10 +24,10 @@ pub(super) const ENTRY: &str = "test_loop";
 pub(super) const SOURCE: &str = r#"
 typedef unsigned long long u64;
 extern "C" __device__ void cudaGraphSetConditional(u64 handle, unsigned value);
-extern "C" __global__ void test_loop(u64 handle, const bool* flag, u64 stops_at, u64* passes, u64 limit, u64 is_first) {
+extern "C" __global__ void test_loop(u64 handle, const bool* flag, u64 stops_at, u64* passes, u64 limit, const u64* faults, u64 is_first) {
     u64 done = is_first ? 0 : *passes + 1;
     *passes = done;
-    cudaGraphSetConditional(handle, done < limit && !(flag && *flag == (bool)stops_at));
+    cudaGraphSetConditional(handle, done < limit && !*faults && !(flag && *flag == (bool)stops_at));
 }
 "#;
 
@@ -58,10 +58,17 @@ impl Conditionals {
         let (flag, stops_at) = test
             .flag
             .map_or((0, false), |(at, stops_at)| (at.allocation.0 + at.offset as u64, stops_at));
-        let mut words =
-            [condition, flag, stops_at.into(), test.counter.0, test.limit, is_first.into()];
+        let mut words = [
+            condition,
+            flag,
+            stops_at.into(),
+            test.counter.0,
+            test.limit,
+            test.faults.0,
+            is_first.into(),
+        ];
         let mut parameters = words.each_mut().map(|word| ptr::from_mut(word).cast::<c_void>());
-        // SAFETY: these are the kernel's six parameters, which the driver copies.
+        // SAFETY: these are the kernel's seven parameters, which the driver copies.
         unsafe {
             cuda!(cuLaunchKernel(
                 self.function.0.cast(),

@@ -55,6 +55,7 @@ pub struct Test {
     pub limit: u64,
     pub flag: Option<(Position, bool)>,
     pub counter: Allocation,
+    pub faults: Allocation,
 }
 
 /// A vendor's way to put a loop in a graph.
@@ -95,11 +96,11 @@ fn capture<C: Context>(
             // SAFETY: capturing runs nothing, and whoever launches the graph vouches for the arguments.
             unsafe { program.queue(stream, launch) }
         }
-        &Step::Loop { limit, flag, counter, ref body } => with_stream(driver, |inner| {
+        &Step::Loop { limit, flag, counter, faults, ref body } => with_stream(driver, |inner| {
             let vendor = loops.expect("checked by the caller");
             // SAFETY: the stream is new, and the graph's owner holds the flag and the counter.
             unsafe {
-                vendor.capture(stream, inner, Test { limit, flag, counter }, &mut || {
+                vendor.capture(stream, inner, Test { limit, flag, counter, faults }, &mut || {
                     capture::<C>(driver, inner, body, loops)
                 })
             }

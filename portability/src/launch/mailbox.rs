@@ -1,0 +1,198 @@
+//! The host's end of a queue: where it learns of faults, and finds what kernels printed and the
+//! results of reductions.
+
+use std::ptr::NonNull;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use spelt_codegen::fault::Text;
+
+use super::device::DeviceSpace;
+use super::report::{LOG_WORDS, RECORD_WORDS, Reporter, decode};
+use super::workspace::{Lease, Owned, Raw};
+use crate::backend::{Allocation, Device, Position};
+use crate::language::print::show_log;
+use crate::{Element, Error, Result};
+
+/// The fault flag, then room for a reduction's results.
+const MAILBOX_BYTES: usize = RESULT_OFFSET + RESULT_BYTES;
+const RESULT_OFFSET: usize = 8;
+const RESULT_BYTES: usize = 1024;
+const RECORD_BYTES: usize = size_of::<[u64; RECORD_WORDS]>();
+const UNWRITTEN: u32 = 0xfff5_a5a5;
+const PATIENCE: Duration = Duration::from_millis(1);
+
+pub(crate) struct Mailbox {
+    /// The fault record, and then the log.
+    record: Owned,
+    allocation: Allocation,
+    /// Where the host sees the mailbox; or if it cannot, the device memory that serves instead.
+    memory: Result<NonNull<u8>, Owned>,
+    launches: AtomicU64,
+    /// Whether a kernel with checks has run since the record was last read.
+    may_have_faulted: AtomicBool,
+    /// Its lock also guards the reading of the record.
+    deferred: Mutex<Option<Error>>,
+}
+
+// SAFETY: the mapped memory lives as long as the device, and is used under a lock or a lease.
+unsafe impl Send for Mailbox {}
+// SAFETY: as above.
+unsafe impl Sync for Mailbox {}
+
+impl Mailbox {
+    pub fn new(device: &Arc<dyn Device>) -> Result<Self> {
+        let (allocation, memory) = match device.allocate_mapped(MAILBOX_BYTES)? {
+            Some((allocation, mapped)) => (allocation, Ok(mapped)),
+            None => {
+                Owned::zeroed(device, MAILBOX_BYTES).map(|owned| (owned.allocation, Err(owned)))?
+            }
+        };
+        Ok(Self {
+            record: Owned::zeroed(device, RECORD_BYTES + LOG_WORDS * size_of::<u64>())?,
+            allocation,
+            memory,
+            launches: 1.into(),
+            may_have_faulted: false.into(),
+            deferred: None.into(),
+        })
+    }
+
+    /// The fault record, whose first word is zero until a kernel faults.
+    pub fn record(&self) -> Allocation {
+        self.record.allocation
+    }
+
+    /// For a new launch.
+    pub fn reporter(&self, label: Text) -> Reporter {
+        let launch = self.launches.fetch_add(1, Ordering::Relaxed);
+        Reporter::new(self.record.allocation, self.allocation, launch, label)
+    }
+
+    /// Notes that a kernel with checks has been queued.
+    pub fn expect_fault(&self) {
+        self.may_have_faulted.store(true, Ordering::Release);
+    }
+
+    pub fn defer(&self, error: Error) {
+        self.deferred.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+    }
+
+    /// Shows what kernels have printed, and gives their first fault.
+    pub fn take_fault(&self, device: &dyn Device) -> Result<()> {
+        let mut deferred = self.deferred.lock().unwrap_or_else(PoisonError::into_inner);
+        // SAFETY: the mailbox starts with an aligned word, which the device only ever sets whole.
+        let flag = self
+            .memory
+            .as_ref()
+            .ok()
+            .map(|mapped| unsafe { AtomicU64::from_ptr(mapped.as_ptr().cast()) });
+        if flag.map_or_else(
+            || self.may_have_faulted.swap(false, Ordering::AcqRel),
+            |flag| flag.load(Ordering::Acquire) != 0,
+        ) {
+            let mut record = [0u64; RECORD_WORDS];
+            // SAFETY: the record has this size.
+            unsafe {
+                device.download(record.as_mut_ptr().cast(), self.record.start(), RECORD_BYTES)
+            }?;
+            flag.inspect(|flag| flag.store(0, Ordering::Release));
+            if record != [0; RECORD_WORDS] {
+                self.show_log(device, record[RECORD_WORDS - 1] as usize)?;
+                // SAFETY: as above.
+                unsafe { device.zero(self.record.start(), RECORD_BYTES) }?;
+            }
+            decode(&record).map_or(Ok(()), Err)?;
+        }
+        deferred.take().map_or(Ok(()), Err)
+    }
+
+    fn show_log(&self, device: &dyn Device, words: usize) -> Result<()> {
+        let mut log = vec![0u64; words.min(LOG_WORDS)];
+        if words > 0 {
+            let start = Position { offset: RECORD_BYTES, ..self.record.start() };
+            // SAFETY: the log follows the record, and has room for so many.
+            unsafe { device.download(log.as_mut_ptr().cast(), start, size_of_val(&log[..])) }?;
+        }
+        show_log(&log);
+        if words > LOG_WORDS {
+            eprintln!(
+                "spelt: kernels printed more than a device keeps between fences; the rest is lost"
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether a kernel can leave so many results.
+    pub fn has_room_for<T>(&self, count: usize) -> bool {
+        count * size_of::<T>() <= RESULT_BYTES
+    }
+
+    /// Where a kernel leaves `count` results: one of at most 128 bytes, or as many numbers as there
+    /// is room for. The lease keeps other reductions out.
+    pub fn result_slots<T: Element>(&self, _: &Lease<'_>, count: usize) -> Raw<T> {
+        for mark in self.marks::<T>(count).into_iter().flatten() {
+            mark.store(UNWRITTEN, Ordering::Release);
+        }
+        Raw::past(self.allocation, RESULT_OFFSET)
+    }
+
+    /// The last four bytes of each slot, if the host can see them and a device writes them with the rest.
+    fn marks<T: Element>(&self, count: usize) -> Option<impl Iterator<Item = &AtomicU32>> {
+        let size = size_of::<T>();
+        let mapped = self.memory.as_ref().ok().filter(|_| T::IS_NUMBER && size >= 4)?;
+        assert!(self.has_room_for::<T>(count));
+        // SAFETY: the words are aligned and lie in the mailbox, and a number is written in one piece.
+        Some((1..=count).map(move |slot| unsafe {
+            AtomicU32::from_ptr(mapped.as_ptr().add(RESULT_OFFSET + slot * size - 4).cast())
+        }))
+    }
+
+    /// Waits for what a kernel leaves in the result slots. For numbers, with no checks queued that
+    /// could yet fault, the host watches the slots: that is sooner than the device's signal.
+    ///
+    /// # Safety
+    /// Such a kernel must have been launched under this lease.
+    pub unsafe fn take_results<T: Element>(
+        &self,
+        space: &DeviceSpace,
+        _: &Lease<'_>,
+        results: &mut [T],
+    ) -> Result<()> {
+        let (device, marks) = (space.backend(), self.marks::<T>(results.len()));
+        let (bytes, to) = (size_of_val(results), results.as_mut_ptr().cast::<u8>());
+        let offset = Raw::<T>::past(self.allocation, RESULT_OFFSET).offset * size_of::<T>();
+        // SAFETY: the slots lie in the mailbox, and hold values of `T` after the wait.
+        unsafe {
+            match self.memory {
+                Ok(mapped) => {
+                    let may_fault = self.may_have_faulted.swap(false, Ordering::AcqRel);
+                    if may_fault || !marks.is_some_and(all_change_soon) {
+                        device.fence()?;
+                    }
+                    to.copy_from_nonoverlapping(mapped.as_ptr().add(offset), bytes);
+                }
+                Err(_) if bytes == 0 => device.fence()?,
+                Err(_) => {
+                    device.download(to, Position { allocation: self.allocation, offset }, bytes)?
+                }
+            }
+        }
+        space.take_fault()
+    }
+}
+
+/// It gives up on a long kernel, a failed one, and a result that looks unwritten.
+fn all_change_soon<'a>(marks: impl Iterator<Item = &'a AtomicU32>) -> bool {
+    let start = Instant::now();
+    for mark in marks {
+        while mark.load(Ordering::Acquire) == UNWRITTEN {
+            if start.elapsed() > PATIENCE {
+                return false;
+            }
+            std::hint::spin_loop();
+        }
+    }
+    true
+}
