@@ -58,7 +58,8 @@ struct Builder<'a> {
     arguments: Selected,
     /// The words that hold the number of blocks, which is known only once it is compiled.
     stride_words: Vec<usize>,
-    blocks: usize,
+    /// How many blocks each part wants.
+    blocks: Vec<usize>,
     scratch_bytes: usize,
     may_fault: bool,
 }
@@ -119,7 +120,8 @@ impl Builder<'_> {
                 _ => (number, Use::Write),
             }));
         }
-        self.blocks = self.blocks.max(header.blocks);
+        self.whole.side_by_side = self.whole.side_by_side.max(header.side_by_side);
+        self.blocks.push(header.blocks);
         self.scratch_bytes = self
             .scratch_bytes
             .max(interface.scratch_bytes(&launch.scratch, self.device.backend().info())?);
@@ -167,19 +169,18 @@ impl Fused {
             whole,
             arguments: Selected::default(),
             stride_words: Vec::new(),
-            blocks: 1,
+            blocks: Vec::new(),
             scratch_bytes: 0,
             may_fault: false,
         };
         let steps = builder.steps(nodes)?;
         let counter = Owned::zeroed(&device.device, size_of::<u32>())?;
-        let rendezvous =
-            (builder.blocks > 1 && device.backend().can_keep_blocks_resident()).then(|| {
-                Rendezvous {
-                    buffer: builder.buffer(counter.allocation, "arrivals", true),
-                    blocks_word: builder.word(1),
-                }
-            });
+        let rendezvous = (builder.blocks.iter().any(|&blocks| blocks > 1)
+            && device.backend().can_keep_blocks_resident())
+        .then(|| Rendezvous {
+            buffer: builder.buffer(counter.allocation, "arrivals", true),
+            blocks_word: builder.word(1),
+        });
         builder.stride_words.extend(rendezvous.map(|rendezvous| rendezvous.blocks_word as usize));
         let faults =
             builder.may_fault.then(|| builder.buffer(device.mailbox.record(), "faults", true));
@@ -201,8 +202,9 @@ impl Fused {
         let program = device.compile(LABEL, &kernel)?;
         let resident =
             if rendezvous.is_some() { program.resident_blocks(scratch_bytes as u32)? } else { 1 };
-        // Whole rounds of blocks, and no more than they need: a barrier costs more with each.
-        let blocks = builder.blocks.div_ceil(builder.blocks.div_ceil(resident));
+        // The fewest that give no part another round: a barrier costs more with each.
+        let enough = builder.blocks.iter().map(|blocks| blocks.div_ceil(blocks.div_ceil(resident)));
+        let blocks = enough.max().unwrap_or(1);
         builder.stride_words.iter().for_each(|&word| arguments.words[word] = blocks as u64);
         Ok(Self {
             program,

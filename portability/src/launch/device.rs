@@ -246,6 +246,7 @@ impl DeviceSpace {
         arguments.key.extend([
             arguments.is_wide.into(),
             header.block_size as u64,
+            header.side_by_side.into(),
             (header.team == Some(TeamSize::Exact)).into(),
         ]);
         let site = header.site.identity().0;
@@ -288,7 +289,8 @@ impl DeviceSpace {
             skips_bad_reads: self.is_checker,
             may_contract: header.site.may_contract,
         };
-        Interface::lower(&request, &arguments.words)
+        let (kernel, interface) = Interface::lower(&request, &arguments.words)?;
+        Ok((Kernel { side_by_side: header.side_by_side, ..kernel }, interface))
     }
 
     pub fn compile(&self, label: &'static str, kernel: &Kernel) -> Result<Box<dyn Program>> {

@@ -29,6 +29,8 @@ pub(crate) struct Header {
     pub type_id: TypeId,
     pub blocks: usize,
     pub block_size: usize,
+    /// How many blocks should fit a multiprocessor; 0 leaves it to the compiler.
+    pub side_by_side: u32,
     /// How many iterations there are, or threads in all teams.
     pub points: usize,
     pub team: Option<TeamSize>,
@@ -46,6 +48,7 @@ impl Header {
             type_id,
             blocks,
             block_size: BLOCK_SIZE,
+            side_by_side: 0,
             points,
             team: None,
             is_counted: false,

@@ -24,18 +24,26 @@ use crate::{
 pub struct Teams {
     count: usize,
     size: Option<usize>,
+    side_by_side: u32,
 }
 
 impl Teams {
     /// `count` teams, each with as many threads as its phases can use, up to 256.
     pub fn new(count: usize) -> Self {
-        Self { count, size: None }
+        Self { count, size: None, side_by_side: 0 }
     }
 
     /// Gives each team `size` threads on a device. It changes the speed, never the result.
     #[must_use]
     pub fn size(self, size: usize) -> Self {
         Self { size: Some(size), ..self }
+    }
+
+    /// Asks a GPU's compiler to use so few registers that `teams` of them fit one multiprocessor,
+    /// even if it must spill. This is Kokkos' `LaunchBounds`. It changes the speed, never the result.
+    #[must_use]
+    pub fn side_by_side(self, teams: u32) -> Self {
+        Self { side_by_side: teams, ..self }
     }
 }
 
@@ -45,6 +53,7 @@ pub struct League {
     pub(super) most: usize,
     /// 0 leaves the choice to lowering.
     pub(super) size: usize,
+    pub(super) side_by_side: u32,
     pub(super) lengths: Option<Lengths<1>>,
 }
 
@@ -61,7 +70,7 @@ impl Policy<1> for Teams {
         let size = self.size.unwrap_or(0);
         Error::check_limit(kernel, "teams", self.count, MAX_BLOCKS)?;
         Error::check_limit(kernel, "threads in a team", size, space.limits().max_team_size)?;
-        Ok(League { most: self.count, size, lengths: None })
+        Ok(League { most: self.count, size, side_by_side: self.side_by_side, lengths: None })
     }
 }
 
@@ -113,6 +122,7 @@ impl League {
             let job = Job {
                 header: Header {
                     block_size,
+                    side_by_side: self.side_by_side,
                     team: Some(sizing),
                     is_counted: self.lengths.is_some(),
                     ..usual

@@ -19,12 +19,18 @@ const LAST_SLOTS: usize = 32;
 /// The largest value that can be reduced. Its slots then fill 32 KiB of a block's shared memory.
 pub(super) const MAX_VALUE_BYTES: usize = 128;
 
-/// Joins the upper half of `slots` to the lower until one is left.
+/// Joins the upper half of `slots` to the lower until one is left. Those from `used` on hold the identity.
 #[portable]
-pub(super) fn halve<R: Element, const N: usize>(mut slots: [R; N], reducer: &impl Reducer<R>) -> R {
+pub(super) fn halve<R: Element, const N: usize>(
+    mut slots: [R; N],
+    used: usize,
+    reducer: &impl Reducer<R>,
+) -> R {
     for level in (0..N.ilog2()).rev() {
-        for slot in 0..1 << level {
-            slots[slot] = reducer.join(slots[slot], slots[slot + (1 << level)]);
+        if 1 << level < used {
+            for slot in 0..1 << level {
+                slots[slot] = reducer.join(slots[slot], slots[slot + (1 << level)]);
+            }
         }
     }
     slots[0]
@@ -65,7 +71,7 @@ pub(super) fn combine_in_block<R: Element>(
             in_rounds(LAST_SLOTS, |_, k| {
                 let column: [R; SLOTS / LAST_SLOTS] =
                     std::array::from_fn(|row| *slot(slots, row * LAST_SLOTS + k));
-                let mut total = halve(column, reducer);
+                let mut total = halve(column, SLOTS, reducer);
                 if can_shuffle() {
                     // Unlike a loop, `map` is sure to be unrolled.
                     [16, 8, 4, 2, 1]
@@ -77,8 +83,11 @@ pub(super) fn combine_in_block<R: Element>(
         if !can_shuffle() {
             phase(1, || {
                 if thread_index() == 0 {
-                    *slot(slots, 0) =
-                        halve::<R, LAST_SLOTS>(std::array::from_fn(|k| *slot(slots, k)), reducer);
+                    *slot(slots, 0) = halve::<R, LAST_SLOTS>(
+                        std::array::from_fn(|k| *slot(slots, k)),
+                        SLOTS,
+                        reducer,
+                    );
                 }
             });
         }

@@ -120,7 +120,10 @@ impl<T: AtomicNumber> Atomic<T> {
     pub fn fetch_update(&self, new: impl Fn(T) -> T) -> T {
         let mut old = self.load();
         loop {
-            let seen = self.compare_exchange(old, new(old));
+            // A value that stays needs no write, which would take its cache line from other threads.
+            let wanted = new(old);
+            let seen =
+                if has_same_bits(wanted, old) { old } else { self.compare_exchange(old, wanted) };
             if has_same_bits(seen, old) {
                 return old;
             }

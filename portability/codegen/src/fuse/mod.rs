@@ -8,8 +8,8 @@ mod renumber;
 
 use self::hazards::Pending;
 use crate::ir::{
-    Access, Address, AtomicOp, BinaryOp, Buffer, Constant, Expr, Kernel, Label, Memory, Operand,
-    Scalar, Stmt, Type, Var, Variable,
+    Access, Address, BinaryOp, Buffer, Constant, Expr, Kernel, Label, Memory, Operand, Scalar,
+    Stmt, Type, Var, Variable,
 };
 
 /// One kernel of a graph.
@@ -247,16 +247,15 @@ impl Fuser {
             self.compute(&mut first, Bool, Expr::Binary(BinaryOp::Eq, block, constant(U32, 0)));
         let share =
             self.compute(&mut first, U32, Expr::Select(is_first_block, rest, constant(U32, 1)));
-        first.push(Stmt::DeviceFence);
-        let before = self.compute(&mut first, U32, Expr::Atomic(AtomicOp::Add, counter, share));
+        let before = self.compute(&mut first, U32, Expr::Release(counter, share));
 
         let (flipped, mut spin) = (self.label(), Vec::new());
-        let now = self.compute(&mut spin, U32, Expr::Load(counter));
+        let now = self.compute(&mut spin, U32, Expr::Acquire(counter));
         let changes = self.compute(&mut spin, U32, Expr::Binary(BinaryOp::Xor, before, now));
         let has_flipped =
             self.compute(&mut spin, Bool, Expr::Binary(BinaryOp::Le, constant(U32, TOP), changes));
         spin.push(Stmt::If(has_flipped, vec![Stmt::Break(flipped)], Vec::new()));
-        first.extend([Stmt::Block(flipped, vec![Stmt::Loop(spin)]), Stmt::DeviceFence]);
+        first.push(Stmt::Block(flipped, vec![Stmt::Loop(spin)]));
 
         let thread = self.compute(body, U32, Expr::ThreadIndex);
         let is_first_thread =

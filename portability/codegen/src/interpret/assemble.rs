@@ -180,6 +180,9 @@ impl Assembler<'_> {
                 let (array, len) = self.array(array.0);
                 Instruction::ArrayLoad { to, array, len, index: of(index) }
             }
+            Expr::Release(..) | Expr::Acquire(_) => {
+                unreachable!("blocks that run in turn never meet")
+            }
             Expr::Atomic(op, address, a) => {
                 Instruction::Atomic { op, to, place: self.place(address, a), a: of(a) }
             }

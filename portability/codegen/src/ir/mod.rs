@@ -18,6 +18,8 @@ pub struct Kernel {
     pub label: String,
     /// Threads in a block.
     pub block_size: u32,
+    /// How many blocks the compiler should leave registers for on one multiprocessor; 0 leaves it free.
+    pub side_by_side: u32,
     /// Whether the compiler may fuse a multiplication with an addition.
     pub may_contract: bool,
     /// The buffer parameters. What one of them writes, no other touches, unless both are atomic.
@@ -173,6 +175,10 @@ pub enum Expr {
     ArrayLoad(ArrayId, Operand),
     /// Updates memory with the operand, and gives the old value.
     Atomic(AtomicOp, Address, Operand),
+    /// Adds to a `u32` in global memory once the block's earlier writes can be seen, and gives the old value.
+    Release(Address, Operand),
+    /// Reads a `u32` in global memory. The block's later reads see what was released with that value.
+    Acquire(Address),
     /// Stores the second operand if memory holds the bits of the first; gives the old value.
     CompareExchange(Address, Operand, Operand),
     /// The thread's index in its block, a `u32`.

@@ -34,6 +34,8 @@ impl Expr {
         matches!(
             self,
             Self::Atomic(..)
+                | Self::Release(..)
+                | Self::Acquire(_)
                 | Self::CompareExchange(..)
                 | Self::ShuffleDown(..)
                 | Self::Shuffle(..)
@@ -65,8 +67,8 @@ impl Expr {
                 map_pointer(pointer, &mut map);
                 *index = map(*index);
             }
-            Self::Load(address) => map_pointer(&mut address.pointer, map),
-            Self::Atomic(_, address, a) => {
+            Self::Load(address) | Self::Acquire(address) => map_pointer(&mut address.pointer, map),
+            Self::Atomic(_, address, a) | Self::Release(address, a) => {
                 map_pointer(&mut address.pointer, &mut map);
                 *a = map(*a);
             }

@@ -13,6 +13,8 @@ pub struct Dialect {
     pub(super) preamble: [&'static str; 2],
     /// The qualifiers of a kernel with blocks of `$0` threads.
     pub(super) kernel: &'static str,
+    /// The same where `$1` blocks must fit a multiprocessor, if the compiler can be told so.
+    pub(super) bounded_kernel: Option<&'static str>,
     pub(super) function: &'static str,
     pub(super) restrict: &'static str,
     pub(super) signed_byte: &'static str,
@@ -84,6 +86,7 @@ pub const CUDA: Dialect = Dialect {
     extension: "cu",
     preamble: ["", ""],
     kernel: "extern \"C\" __global__ __launch_bounds__($0)",
+    bounded_kernel: Some("extern \"C\" __global__ __launch_bounds__($0, $1)"),
     function: "static __device__ __forceinline__",
     restrict: "__restrict__",
     signed_byte: "signed char",
@@ -139,6 +142,8 @@ pub const CUDA: Dialect = Dialect {
 /// HIP C++, for hiprtc.
 pub const HIP: Dialect = Dialect {
     name: "HIP",
+    // Its second bound counts waves on an execution unit, which has more registers to give.
+    bounded_kernel: None,
     extension: "hip",
     shuffle_down: Some("__shfl_down($0, $1, 32)"),
     shuffle: Some("__shfl($0, $1, 32)"),
@@ -169,6 +174,7 @@ pub const OPENCL: Dialect = Dialect {
     extension: "cl",
     preamble: [opencl_preamble!("OFF"), opencl_preamble!("ON")],
     kernel: "__kernel __attribute__((reqd_work_group_size($0, 1, 1)))",
+    bounded_kernel: None,
     function: "static inline",
     restrict: "restrict",
     signed_byte: "char",

@@ -93,7 +93,9 @@ impl Printer<'_> {
         for (_, definition) in &self.helpers {
             let _ = writeln!(text, "{definition}\n");
         }
-        let qualifiers = fill(dialect.kernel, &[&kernel.block_size.to_string()]);
+        let bounded = dialect.bounded_kernel.filter(|_| kernel.side_by_side > 0);
+        let bounds = [kernel.block_size, kernel.side_by_side].map(|bound| bound.to_string());
+        let qualifiers = fill(bounded.unwrap_or(dialect.kernel), &[&bounds[0], &bounds[1]]);
         let _ = writeln!(text, "{qualifiers} void {entry}({})\n{{", self.parameters().join(","));
         for declaration in self.declarations() {
             let _ = writeln!(text, "    {declaration};");

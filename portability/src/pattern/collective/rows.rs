@@ -70,7 +70,7 @@ fn reduce_row<R: Element>(
             }
         }
     }
-    halve(slots, reducer)
+    halve(slots, columns, reducer)
 }
 
 #[portable]
