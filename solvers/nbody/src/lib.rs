@@ -23,15 +23,21 @@ mod error;
 pub mod formats;
 mod integrator;
 mod kernels;
+mod kroupa;
 pub mod physics;
 mod picture;
 mod plummer;
 mod run;
+mod units;
 
 pub use all_pairs::AllPairs;
 pub use cluster::{Cluster, Particle};
 pub use error::{Error, Result};
-pub use integrator::{Hermite, Pair, Parameters, Progress, Snapshot, State};
+pub use integrator::{
+    Hermite, Pair, Parameters, Precision, Progress, Relativity, Setup, Snapshot, State, Terms,
+};
+pub use physics::Order;
 pub use picture::picture;
 pub use plummer::plummer;
 pub use run::{Event, Outcome, Run, Settings, Summary};
+pub use units::Units;

@@ -1,9 +1,10 @@
 //! The flags of `spelt nbody`. The short ones are GraviDy's.
 
 use std::path::{self, Path, PathBuf};
+use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
-use spelt_nbody::Settings;
+use spelt_nbody::{Order, Precision, Relativity, Settings, Terms};
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -29,9 +30,34 @@ pub struct Arguments {
     /// The accuracy parameter of the time steps [default: 0.01]
     #[arg(short, long)]
     eta: Option<f64>,
-    /// The order of the Hermite scheme
-    #[arg(long, default_value = "4")]
-    pub order: Order,
+    /// The order of the Hermite scheme: 6, or GraviDy's 4 [default: 6]
+    #[arg(long)]
+    order: Option<Order>,
+    /// The arithmetic of the pair terms: double or mixed [default: mixed where it is faster and loses nothing]
+    #[arg(long)]
+    precision: Option<Precision>,
+    /// How many devices share the work; 0 is all
+    #[arg(short, long, value_name = "COUNT", default_value_t = 1)]
+    pub gpu: usize,
+    /// Give the stars masses from Kroupa's function, between limits in solar masses [default: 0.08,100]
+    #[arg(long, value_name = "LEAST,MOST", value_parser = two::<f64>, num_args = 0..=1)]
+    #[arg(default_missing_value = "0.08,100", conflicts_with = "resume")]
+    pub kroupa: Option<[f64; 2]>,
+    /// Scale the cluster to N-body units first: mass 1 and energy -1/4
+    #[arg(long, conflicts_with = "resume")]
+    pub scale: bool,
+    /// Add the tide of a galaxy, which balances the cluster's pull at this radius
+    #[arg(long, value_name = "R")]
+    tidal_radius: Option<f64>,
+    /// Add these post-Newtonian terms for one pair: any of 1,2,2.5
+    #[arg(long, value_name = "TERMS", requires = "light_speed")]
+    pn: Option<Terms>,
+    /// The speed of light for --pn, in the cluster's units
+    #[arg(long, value_name = "C", requires = "pn")]
+    light_speed: Option<f64>,
+    /// The pair for --pn [default: the two heaviest particles]
+    #[arg(long, value_name = "ID,ID", value_parser = two::<u64>, requires = "pn")]
+    pn_pair: Option<[u64; 2]>,
     /// The time between outputs [default: 0.125]
     #[arg(short = 'z', long, value_name = "DT")]
     interval: Option<f64>,
@@ -52,10 +78,9 @@ pub struct Arguments {
     energy_limit: Option<f64>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Order {
-    #[value(name = "4")]
-    Fourth = 4,
+fn two<T: FromStr>(text: &str) -> Result<[T; 2], &'static str> {
+    let parse = |(a, b): (&str, &str)| Some([a.trim().parse().ok()?, b.trim().parse().ok()?]);
+    text.split_once(',').and_then(parse).ok_or("give two numbers, with a comma between them")
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -105,6 +130,13 @@ impl Arguments {
         let parameters = &mut settings.parameters;
         parameters.softening = self.softening.unwrap_or(parameters.softening);
         parameters.eta = self.eta.unwrap_or(parameters.eta);
+        parameters.order = self.order.unwrap_or(parameters.order);
+        parameters.precision = self.precision.or(parameters.precision);
+        parameters.tidal_radius = self.tidal_radius.or(parameters.tidal_radius);
+        if let (Some(terms), Some(light_speed)) = (self.pn, self.light_speed) {
+            let pair = self.pn_pair.or(parameters.relativity.and_then(|earlier| earlier.pair));
+            parameters.relativity = Some(Relativity { light_speed, terms, pair });
+        }
         settings.energy_limit = self.energy_limit.or(settings.energy_limit);
         settings.writes_radii |= self.lagrange;
         settings.writes_all_data |= self.all;

@@ -1,6 +1,7 @@
 //! `spelt nbody`.
 
 mod arguments;
+mod start;
 mod watcher;
 
 use std::process::ExitCode;
@@ -9,10 +10,9 @@ use std::time::Instant;
 use serde_json::json;
 use spelt::ExecSpace;
 use spelt_nbody::formats::RunFiles;
-use spelt_nbody::{Cluster, Outcome, Parameters, Run, Settings, Summary, plummer};
+use spelt_nbody::{Outcome, Parameters, Run, Settings, Setup, Summary};
 
 pub use self::arguments::Arguments;
-use self::arguments::Benchmark;
 use self::watcher::Watcher;
 use crate::console::Console;
 use crate::options::Options;
@@ -20,12 +20,13 @@ use crate::{Result, interrupt};
 
 pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Result<ExitCode> {
     let stopwatch = Instant::now();
-    let space = options.space()?;
-    let run = prepare(&space, arguments)?;
+    let spaces = start::spaces(options.space()?, arguments.gpu)?;
+    let run = prepare(&spaces, arguments, console)?;
     let stop = interrupt::stop_flag()?;
-    introduce(&run, &space, console);
+    introduce(&run, &spaces, console);
 
     let (particles, stem) = (run.hermite().particle_count(), run.files().stem().to_owned());
+    let (order, precision) = (run.settings().parameters.order, run.hermite().precision());
     let mut watcher = Watcher::new(console, &run);
     let outcome = run.complete(&stop, |event| watcher.show(event));
     console.end_progress();
@@ -42,10 +43,12 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
     console.note(describe(&summary));
     let Summary { progress, record, scales, snapshot, picture } = *summary;
     console.json(&json!({
-        "backend": space.name(),
-        "device": space.model(),
+        "backend": spaces[0].name(),
+        "device": spaces[0].model(),
+        "devices": spaces.len(),
         "particles": particles,
-        "order": arguments.order as u8,
+        "order": order.number(),
+        "precision": precision.to_string(),
         "time": progress.time,
         "block_steps": progress.block_steps,
         "particle_steps": progress.particle_steps,
@@ -62,32 +65,28 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
     Ok(ExitCode::SUCCESS)
 }
 
-fn prepare(space: &ExecSpace, arguments: &Arguments) -> spelt_nbody::Result<Run> {
+fn prepare(spaces: &[ExecSpace], arguments: &Arguments, console: &Console) -> Result<Run> {
+    let setup = Setup::across(spaces)?;
     if let Some(info) = &arguments.resume {
-        return Run::resume(space, info, |settings| arguments.apply_to(settings));
+        return Ok(Run::resume(setup, info, |settings| arguments.apply_to(settings))?);
     }
-    let (cluster, name) = match &arguments.input {
-        Some(path) => (Cluster::read(path)?, path.clone()),
-        None => {
-            let standard = arguments.benchmark.unwrap_or(Benchmark::Small);
-            let count = arguments.plummer.unwrap_or(standard.particles());
-            (plummer(count)?, format!("plummer{count}").into())
-        }
-    };
+    let (cluster, name) = start::cluster(arguments, &spaces[0], console)?;
     let mut settings = Settings { input_name: name.display().to_string(), ..Settings::default() };
     arguments.apply_to(&mut settings);
-    Run::start(space, &cluster, settings, RunFiles::new(arguments.prefix(&name)))
+    Ok(Run::start(setup, &cluster, settings, RunFiles::new(arguments.prefix(&name)))?)
 }
 
-fn introduce(run: &Run, space: &ExecSpace, console: &Console) {
+fn introduce(run: &Run, spaces: &[ExecSpace], console: &Console) {
     if let Some(folder) = run.set_aside() {
         console.alert(format_args!("Moved earlier results to {}", folder.display()));
     }
-    let Settings { parameters: Parameters { softening, eta }, end_time, .. } = run.settings();
+    let Settings { parameters: Parameters { softening, eta, order, .. }, end_time, .. } =
+        run.settings();
     console.note(format_args!(
-        "N = {} from t = {} to {end_time}, softening {softening}, eta {eta}, on {space}",
+        "N = {} from t = {} to {end_time}, softening {softening}, eta {eta}, order {}, {} precision, on {}",
         run.hermite().particle_count(),
         run.hermite().progress().time,
+ order.number(), run.hermite().precision(), spaces.iter().map(ExecSpace::to_string).collect::<Vec<_>>().join(" and "),
     ));
 }
 

@@ -41,6 +41,24 @@ fn a_resumed_run_equals_an_unbroken_one_on_every_back_end() {
 }
 
 #[test]
+fn the_physics_of_a_run_stays_when_it_is_resumed() {
+    let sandbox = Sandbox::new();
+    let flags =
+        "nbody --plummer 30 --kroupa --scale --tidal-radius 4 --pn 1,2.5 --light-speed 30 -g 0";
+    let whole = sandbox.json(&format!("{flags} -t 0.5 -o whole"));
+    assert!(whole["energy_error"].as_f64().unwrap() < 1e-6, "{whole}");
+    assert!((whole["energy"].as_f64().unwrap() + 0.25).abs() < 1e-6);
+    sandbox.run(&format!("{flags} -t 0.25 -o parts"));
+    sandbox.run("nbody -r parts.out.info -t 0.5");
+    assert!(sandbox.read("parts.out.snapshot_05") == sandbox.read("whole.out.snapshot_05"));
+
+    std::fs::remove_file(sandbox.path("parts.out.checkpoint")).unwrap();
+    assert_eq!(sandbox.json("nbody -r parts.out.info -t 0.6")["order"], 6);
+    let info = sandbox.read("parts.out.info");
+    assert!(info.contains("TidalRadius") && info.contains("1,2.5"), "{info}");
+}
+
+#[test]
 fn the_snapshots_of_a_resumed_run_sort_by_time() {
     let sandbox = Sandbox::new();
     sandbox.run("nbody --plummer 4 -t 0.25 -o run");

@@ -5,7 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::Structure;
 use crate::Cluster;
 
-/// Total energy, or its relative error, by both definitions of the potential.
+/// Total energy, or its relative error, by both definitions of the potential. The work of a tide, a
+/// field or post-Newtonian terms is taken off, so that any change is an error.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Energy {
     /// With -m m / √(r² + ε²). The equations of motion conserve this one.

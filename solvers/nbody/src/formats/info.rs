@@ -6,15 +6,16 @@ use std::str::FromStr;
 
 use spelt_io::{Line, Result, TextFile, parse_number, quoted};
 
+use crate::{Order, Parameters, Relativity};
+
 /// The settings of a run. Displays as the text of `P.info`, in which each field has the key named.
 #[derive(Clone, Debug, PartialEq)]
 pub struct RunInfo {
     /// `NumberParticles`.
     pub particles: usize,
-    /// `Softening`: the length ε.
-    pub softening: f64,
-    /// `EtaTimestep`: the accuracy parameter η.
-    pub eta: f64,
+    /// `Softening` and `EtaTimestep`. Where they differ from GraviDy's, also `Order`, `Precision`,
+    /// `TidalRadius`, `PostNewtonianTerms`, `LightSpeed` and `PostNewtonianPair`.
+    pub parameters: Parameters,
     /// `IntegrationTime`: the time at which the run ends.
     pub end_time: f64,
     /// `PrintScreen`: whether the log went to the screen.
@@ -41,10 +42,27 @@ impl RunInfo {
             })
         };
         let text = |key| Entry::find(file, key).map(|entry| entry.map_or("", |entry| entry.value));
+        let find = |key| Entry::find(file, key);
+        let positive = |entry: Entry| entry.number("a positive number", |x| x > 0.0);
+        let relativity = |terms: Entry| -> Result<_> {
+            Ok(Relativity {
+                light_speed: positive(required("LightSpeed")?)?,
+                terms: terms.parsed("a list of 1, 2 and 2.5")?,
+                pair: find("PostNewtonianPair")?.map(|entry| entry.pair()).transpose()?,
+            })
+        };
         Ok(Self {
             particles: required("NumberParticles")?.whole_number()?,
-            softening: required("Softening")?.number("a number from 0 up", |x| x >= 0.0)?,
-            eta: required("EtaTimestep")?.number("a positive number", |x| x > 0.0)?,
+            parameters: Parameters {
+                softening: required("Softening")?.number("a number from 0 up", |x| x >= 0.0)?,
+                eta: positive(required("EtaTimestep")?)?,
+                order: find("Order")?.map_or(Ok(Order::Fourth), |entry| entry.parsed("4 or 6"))?,
+                precision: find("Precision")?
+                    .map(|entry| entry.parsed("double or mixed"))
+                    .transpose()?,
+                tidal_radius: find("TidalRadius")?.map(positive).transpose()?,
+                relativity: find("PostNewtonianTerms")?.map(relativity).transpose()?,
+            },
             end_time: required("IntegrationTime")?.number("a finite number", |_| true)?,
             print_screen: text("PrintScreen")? == "1",
             input: text("InputFilename")?.to_owned(),
@@ -61,13 +79,25 @@ impl fmt::Display for RunInfo {
         let mut entry = |key: &str, value: &dyn fmt::Display| {
             writeln!(formatter, "# {:<19} {value:>20}", format!("{key}:"))
         };
+        let Parameters { softening, eta, order, precision, tidal_radius, relativity } =
+            self.parameters;
         entry("NumberParticles", &self.particles)?;
-        entry("Softening", &self.softening)?;
-        entry("EtaTimestep", &self.eta)?;
+        entry("Softening", &softening)?;
+        entry("EtaTimestep", &eta)?;
         entry("IntegrationTime", &self.end_time)?;
         entry("PrintScreen", &u8::from(self.print_screen))?;
         entry("InputFilename", &self.input)?;
         entry("OutputFilename", &self.output)?;
+        if order != Order::Fourth {
+            entry("Order", &order.number())?;
+        }
+        precision.map_or(Ok(()), |precision| entry("Precision", &precision))?;
+        tidal_radius.map_or(Ok(()), |radius| entry("TidalRadius", &radius))?;
+        if let Some(Relativity { light_speed, terms, pair }) = relativity {
+            entry("PostNewtonianTerms", &terms)?;
+            entry("LightSpeed", &light_speed)?;
+            pair.map_or(Ok(()), |[a, b]| entry("PostNewtonianPair", &format!("{a},{b}")))?;
+        }
         self.last_snapshot.map_or(Ok(()), |index| entry("SnapshotNumber", &index))
     }
 }
@@ -94,8 +124,17 @@ impl<'a> Entry<'a> {
         }
     }
 
+    fn parsed<T: FromStr>(&self, expected: &str) -> Result<T> {
+        self.value.parse().map_err(|_| self.error(expected))
+    }
+
     fn whole_number<T: FromStr>(&self) -> Result<T> {
-        self.value.parse().map_err(|_| self.error("a whole number from 0 up"))
+        self.parsed("a whole number from 0 up")
+    }
+
+    fn pair(&self) -> Result<[u64; 2]> {
+        let ids = |(a, b): (&str, &str)| Some([a.trim().parse().ok()?, b.trim().parse().ok()?]);
+        self.value.split_once(',').and_then(ids).ok_or_else(|| self.error("two ids, as in 3,7"))
     }
 
     fn number(&self, expected: &str, is_valid: impl Fn(f64) -> bool) -> Result<f64> {

@@ -5,6 +5,7 @@ use crate::diagnostics::Energy;
 use crate::formats::Dynamics;
 use crate::kernels::energy::total_energy;
 use crate::physics::hermite::Star;
+use crate::physics::squared_softening;
 use crate::physics::time_step::{Clock, ERA, TICK};
 use crate::{Cluster, Error, Particle, Result};
 
@@ -17,6 +18,8 @@ pub struct Snapshot {
     pub dynamics: Vec<Dynamics>,
     /// Their total energy.
     pub energy: Energy,
+    /// What a tide, a field or post-Newtonian terms have done on them, which `energy` leaves out.
+    pub outside_work: f64,
 }
 
 /// A particle on a short step, and the one that pulls it hardest.
@@ -34,10 +37,13 @@ impl Hermite {
     pub fn snapshot(&mut self) -> Result<Snapshot> {
         self.check_next()?;
         let (time, now) = (self.progress.time, (self.calendar.reached % u128::from(ERA)) as u64);
-        let stars = self.system.synchronised(&self.space, now)?;
-        let energy = total_energy(&self.space, &stars, self.system.gravity.eps2)?;
-        let (stars, clocks) = (stars.to_vec()?, self.system.clocks.to_vec()?);
+        let origin = self.calendar.time_at(self.calendar.reached - u128::from(now));
+        let stars = self.system.synchronised(origin, now)?;
+        let eps2 = squared_softening(self.model.parameters.softening);
+        let energy = total_energy(stars.space(), &stars, eps2)?;
+        let (stars, clocks) = (stars.to_vec()?, self.system.first().clocks.to_vec()?);
 
+        let outside_work = stars.iter().map(|star| star.mass * star.work).sum();
         let mut rows: Vec<_> = self.labels.iter().zip(stars.iter().zip(&clocks)).collect();
         rows.sort_by_key(|(label, _)| label.place);
         if let Some((label, _)) = rows.iter().find(|(_, (star, _))| !star.is_finite()) {
@@ -45,18 +51,19 @@ impl Hermite {
         }
         let (particles, dynamics) =
             rows.into_iter().map(|(label, (star, clock))| describe(label.id, star, clock)).unzip();
-        Ok(Snapshot { cluster: Cluster { time, particles }, dynamics, energy })
+        Ok(Snapshot { cluster: Cluster { time, particles }, dynamics, energy, outside_work })
     }
 
     /// The pair that sets the shortest step, if any particle attracts another. It costs O(N).
     pub fn tightest_pair(&self) -> Result<Option<Pair>> {
-        let (stars, clocks) = (self.system.stars.to_vec()?, self.system.clocks.to_vec()?);
+        let (stars, clocks) = self.stars_and_clocks()?;
         let shortest = (0..clocks.len()).min_by_key(|&index| clocks[index].step);
         Ok(shortest.and_then(|index| self.pair_of(index, &stars, &clocks)))
     }
 
-    pub(super) fn why_stuck(&self, index: usize) -> Result<Error> {
-        let (stars, clocks) = (self.system.stars.to_vec()?, self.system.clocks.to_vec()?);
+    pub(super) fn why_stuck(&self) -> Result<Error> {
+        let (stars, clocks) = self.stars_and_clocks()?;
+        let index = clocks.iter().position(|clock| clock.step == 0).unwrap_or_default();
         let (id, time) = (self.labels[index].id, self.progress.time);
         Ok(match self.pair_of(index, &stars, &clocks).filter(|_| stars[index].is_finite()) {
             Some(Pair { ids, distance }) => Error::Collision { ids, time, distance },
@@ -65,21 +72,26 @@ impl Hermite {
     }
 
     fn pair_of(&self, index: usize, stars: &[Star], clocks: &[Clock]) -> Option<Pair> {
-        let now = (self.calendar.last_block - self.calendar.era_start()) as u64;
-        let position = |k: usize| stars[k].predict(clocks[k].until(now)).position;
+        let now = self.calendar.last_in_era();
+        let position =
+            |k: usize| stars[k].predict(self.model.parameters.order, clocks[k].until(now)).position;
         let distance = |k| (position(k) - position(index)).norm();
-        let pull = |k: usize| stars[k].body.mass / distance(k).powi(2);
-        let others = (0..self.system.gravity.sources).filter(|&k| k != index);
+        let pull = |k: usize| stars[k].mass / distance(k).powi(2);
+        let others = (0..self.model.sources).filter(|&k| k != index);
         let partner = others.max_by(|&a, &b| pull(a).total_cmp(&pull(b)))?;
         Some(Pair { ids: [index, partner].map(|k| self.labels[k].id), distance: distance(partner) })
     }
 }
 
-fn describe(id: u64, &Star { body, force, .. }: &Star, clock: &Clock) -> (Particle, Dynamics) {
-    let (position, velocity) = (body.position.into(), body.velocity.into());
+fn describe(
+    id: u64,
+    &Star { mass, position, velocity, force, .. }: &Star,
+    clock: &Clock,
+) -> (Particle, Dynamics) {
+    let (position, velocity) = (position.into(), velocity.into());
     let (acceleration, jerk) = (force.acceleration.into(), force.jerk.into());
     (
-        Particle { id, mass: body.mass, position, velocity },
+        Particle { id, mass, position, velocity },
         Dynamics { acceleration, jerk, step: clock.step as f64 * TICK },
     )
 }

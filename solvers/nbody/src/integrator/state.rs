@@ -1,34 +1,10 @@
-//! An integrator's settings, and all that it needs to go on later.
+//! All that an integrator needs to go on later.
 
 use serde::{Deserialize, Serialize};
 
+use super::model::Model;
 use crate::physics::hermite::Star;
-use crate::physics::time_step::{Clock, Criterion, ERA, TICK};
-use crate::{Error, Result};
-
-/// The physics and the accuracy of an integration. The defaults are GraviDy's.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Parameters {
-    /// The length ε in the potential -m / √(r² + ε²). It may be zero.
-    pub softening: f64,
-    /// The accuracy parameter η. Steps go as √η, and errors as η² or better.
-    pub eta: f64,
-}
-
-impl Default for Parameters {
-    fn default() -> Self {
-        Self { softening: 1e-4, eta: 0.01 }
-    }
-}
-
-impl Parameters {
-    pub(crate) fn check(&self) -> Result<()> {
-        let Self { softening, eta } = *self;
-        let is_length = softening >= 0.0 && (softening * softening).is_finite();
-        Error::require(is_length, "the softening", softening, "from 0 to 1e154")?;
-        Error::require(eta > 0.0, "eta", eta, "finite and positive")
-    }
-}
+use crate::physics::time_step::{Clock, ERA, TICK};
 
 /// How far an integration has come.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -63,6 +39,11 @@ impl Calendar {
         self.origin + tick as f64 * TICK
     }
 
+    /// The tick of the last block, on the particles' clocks.
+    pub fn last_in_era(&self) -> u64 {
+        (self.last_block - self.era_start()) as u64
+    }
+
     /// The tick from which the clocks count.
     pub fn era_start(&self) -> u128 {
         self.last_block - self.last_block % u128::from(ERA)
@@ -79,8 +60,7 @@ pub(super) struct Label {
 /// An integrator's exact state, on the host. See [`Hermite::resume`](super::Hermite::resume).
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct State {
-    pub(super) softening: f64,
-    pub(super) criterion: Criterion,
+    pub(super) model: Model,
     pub(super) calendar: Calendar,
     pub(super) progress: Progress,
     pub(super) labels: Vec<Label>,

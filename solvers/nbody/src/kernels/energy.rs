@@ -7,7 +7,7 @@ use crate::diagnostics::Energy;
 use crate::physics::Vec3;
 use crate::physics::hermite::Star;
 
-/// The energy of `stars`, which are at one time, with `eps2` for ε².
+/// The energy of `stars`, which are at one time, with `eps2` for ε², less the work of outside forces.
 pub fn total_energy(space: &ExecSpace, stars: &View<Star>, eps2: f64) -> Result<Energy> {
     let mut depths = View::<f64, 2>::zeros(space, "potentials", [2, stars.len()])?;
     parallel_for!(space, "potential", Simd(0..stars.len()), |pack| {
@@ -17,9 +17,9 @@ pub fn total_energy(space: &ExecSpace, stars: &View<Star>, eps2: f64) -> Result<
     })?;
     let (softened, unsoftened) =
         parallel_reduce!(space, "energy", 0..stars.len(), (Sum, Sum), |i| {
-            let body = stars[i].body;
-            let kinetic = 0.5 * body.velocity.dot(body.velocity);
-            (body.mass * (kinetic - depths[[0, i]]), body.mass * (kinetic - depths[[1, i]]))
+            let Star { mass, velocity, work, .. } = stars[i];
+            let own = 0.5 * velocity.norm_squared() - work;
+            (mass * (own - depths[[0, i]]), mass * (own - depths[[1, i]]))
         })?;
     Ok(Energy { softened, unsoftened })
 }
@@ -30,17 +30,16 @@ pub fn total_energy(space: &ExecSpace, stars: &View<Star>, eps2: f64) -> Result<
 fn depth_from_earlier(pack: Pack, stars: &View<Star>, eps2: f64) -> (Lanes<f64>, Lanes<f64>) {
     let indices = pack.indices();
     let position = Vec3 {
-        x: indices.map(|i| stars[i].body.position.x),
-        y: indices.map(|i| stars[i].body.position.y),
-        z: indices.map(|i| stars[i].body.position.z),
+        x: indices.map(|i| stars[i].position.x),
+        y: indices.map(|i| stars[i].position.y),
+        z: indices.map(|i| stars[i].position.z),
     };
     let (zero, least) = (Lanes::splat(0.0), Lanes::splat(f64::MIN_POSITIVE));
     let (mut softened, mut unsoftened) = (zero, zero);
     for k in 0..(pack.start() + pack.count() - 1).min(stars.len()) {
-        let source = stars[k].body.splat();
-        let mass = Lanes::select(Lanes::splat(k).is_less(indices), source.mass, zero);
-        let r = source.position - position;
-        let r2 = r.dot(r);
+        let Star { position: source, mass, .. } = stars[k];
+        let mass = Lanes::select(Lanes::splat(k).is_less(indices), Lanes::splat(mass), zero);
+        let r2 = (source.map(|x| Lanes::splat(x)) - position).norm_squared();
         softened = mass.mul_add((r2 + eps2).fast_rsqrt(), softened);
         let inverse = Lanes::select(r2.is_less(least), zero, r2.fast_rsqrt());
         unsoftened = mass.mul_add(inverse, unsoftened);

@@ -4,14 +4,13 @@ use std::path::Path;
 use std::time::Instant;
 
 use serde::{Deserialize, Serialize};
-use spelt::ExecSpace;
 use spelt_io::checkpoint::Format;
 
 use super::timetable::Timetable;
 use super::{Run, Settings};
 use crate::diagnostics::History;
 use crate::formats::{Restart, RunFiles, RunInfo};
-use crate::{Cluster, Error, Hermite, Parameters, Result, State};
+use crate::{Cluster, Error, Hermite, Result, Setup, State};
 
 const FORMAT: Format = Format { solver: "nbody", version: 1 };
 
@@ -28,13 +27,13 @@ impl Run {
     /// A run of `cluster` that writes `files`. Those of an earlier run are
     /// [set aside](Self::set_aside).
     pub fn start(
-        space: &ExecSpace,
+        setup: impl Into<Setup>,
         cluster: &Cluster,
         settings: Settings,
         files: RunFiles,
     ) -> Result<Self> {
         settings.check(cluster.time)?;
-        let mut run = Self::afresh(space, cluster, settings, files)?;
+        let mut run = Self::afresh(setup, cluster, settings, files)?;
         run.set_aside = run.files.start()?;
         Ok(run)
     }
@@ -43,18 +42,18 @@ impl Run {
     ///
     /// It takes the checkpoint, or else the last snapshot, as for a run of GraviDy's. Files from
     /// after the last regular output are [set aside](Self::set_aside), so that the rest come out as
-    /// in an unbroken run. With a new softening, the energy error counts from here.
+    /// in an unbroken run. With new parameters other than η, the energy error counts from here.
     pub fn resume(
-        space: &ExecSpace,
+        setup: impl Into<Setup>,
         info: impl AsRef<Path>,
         change: impl FnOnce(&mut Settings),
     ) -> Result<Self> {
         let files = RunFiles::beside_info(&info)?;
         let was_finished = RunInfo::read(&info)?.last_snapshot.is_some();
         let mut run = if files.checkpoint_path().exists() {
-            Self::from_checkpoint(space, files)?
+            Self::from_checkpoint(setup, files)?
         } else {
-            Self::from_snapshot(space, files)?
+            Self::from_snapshot(setup, files)?
         };
 
         let (old, time) = (run.settings.clone(), run.hermite.progress().time);
@@ -64,13 +63,13 @@ impl Run {
             return Err(spelt_io::Error::file(info.as_ref(), cause).into());
         }
         run.settings.check(time)?;
-        run.hermite.set_parameters(run.settings.parameters)?;
+        let has_restarted = run.hermite.set_parameters(run.settings.parameters)?;
         if run.settings.interval != old.interval {
             run.timetable = Timetable::following(run.timetable.next.saturating_sub(1), time);
         }
 
         let last_output = run.history.records().last().map_or(time, |record| record.time);
-        if run.settings.parameters.softening != old.parameters.softening {
+        if has_restarted {
             run.history = History::default();
         }
         if run.history.records().is_empty() {
@@ -81,7 +80,7 @@ impl Run {
     }
 
     fn afresh(
-        space: &ExecSpace,
+        setup: impl Into<Setup>,
         cluster: &Cluster,
         settings: Settings,
         files: RunFiles,
@@ -89,7 +88,7 @@ impl Run {
         Ok(Self {
             stopwatch: Instant::now(),
             earlier_seconds: 0.0,
-            hermite: Hermite::new(space, cluster, settings.parameters)?,
+            hermite: Hermite::new(setup, cluster, settings.parameters)?,
             timetable: Timetable::starting_at(cluster.time),
             history: History::default(),
             set_aside: None,
@@ -98,25 +97,25 @@ impl Run {
         })
     }
 
-    fn from_snapshot(space: &ExecSpace, files: RunFiles) -> Result<Self> {
+    fn from_snapshot(setup: impl Into<Setup>, files: RunFiles) -> Result<Self> {
         let Restart { info, snapshot, cluster } = files.restart()?;
         let settings = Settings {
-            parameters: Parameters { softening: info.softening, eta: info.eta },
+            parameters: info.parameters,
             end_time: info.end_time,
             input_name: info.input,
             ..Settings::default()
         };
         let timetable = Timetable::following(snapshot, cluster.time);
-        Ok(Self { timetable, ..Self::afresh(space, &cluster, settings, files)? })
+        Ok(Self { timetable, ..Self::afresh(setup, &cluster, settings, files)? })
     }
 
-    fn from_checkpoint(space: &ExecSpace, files: RunFiles) -> Result<Self> {
+    fn from_checkpoint(setup: impl Into<Setup>, files: RunFiles) -> Result<Self> {
         let Checkpoint { state, settings, timetable, history, seconds } =
             FORMAT.load(&files.checkpoint_path())?;
         Ok(Self {
             stopwatch: Instant::now(),
             earlier_seconds: seconds,
-            hermite: Hermite::resume(space, state)?,
+            hermite: Hermite::resume(setup, state)?,
             timetable,
             history,
             set_aside: None,

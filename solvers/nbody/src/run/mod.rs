@@ -175,14 +175,18 @@ impl Run {
         }
     }
 
-    fn finish(&self, record: Record, Snapshot { cluster, .. }: &Snapshot) -> Result<Summary> {
+    fn finish(
+        &self,
+        record: Record,
+        Snapshot { cluster, outside_work, .. }: &Snapshot,
+    ) -> Result<Summary> {
         let snapshot = self.files.write_snapshot(self.timetable.next, cluster)?;
         self.check_energy(&record)?;
         self.write_info(Some(self.timetable.next))?;
         Ok(Summary {
             progress: self.hermite.progress(),
             record,
-            scales: Scales::of(cluster, &record.structure, record.energy.softened),
+            scales: Scales::of(cluster, &record.structure, record.energy.softened + outside_work),
             snapshot,
             picture: self.files.write_picture(cluster, &self.history)?,
         })
@@ -192,8 +196,7 @@ impl Run {
         let Settings { parameters, end_time, prints_to_screen, .. } = self.settings;
         self.files.write_info(&RunInfo {
             particles: self.hermite.particle_count(),
-            softening: parameters.softening,
-            eta: parameters.eta,
+            parameters,
             end_time,
             print_screen: prints_to_screen,
             input: self.settings.input_name.clone(),

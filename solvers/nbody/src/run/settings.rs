@@ -7,10 +7,10 @@ use crate::{Error, Parameters, Result};
 /// More outputs than this are a slip of the hand, and would fill the disk.
 const MOST_OUTPUTS: f64 = 1e6;
 
-/// The settings of a [`Run`](super::Run). The defaults are GraviDy's.
+/// The settings of a [`Run`](super::Run). But for the order, the defaults are GraviDy's.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Settings {
-    /// The softening and η.
+    /// The physics and the accuracy.
     pub parameters: Parameters,
     /// The time at which the run ends. It is not a duration.
     pub end_time: f64,

@@ -3,6 +3,7 @@
 mod diagnostics;
 mod input;
 mod input_properties;
+mod kroupa;
 mod output;
 mod plummer;
 

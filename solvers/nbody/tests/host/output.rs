@@ -4,7 +4,7 @@ use std::path::Path;
 use spelt_io::TextFile;
 use spelt_nbody::diagnostics::{Energy, History, Work};
 use spelt_nbody::formats::{Dynamics, Restart, RunFiles, RunInfo, log_header};
-use spelt_nbody::{Cluster, plummer};
+use spelt_nbody::{Cluster, Parameters, Precision, Relativity, plummer};
 
 use crate::{numbers_in, reference};
 
@@ -14,8 +14,7 @@ const DYNAMICS: Dynamics =
 fn info() -> RunInfo {
     RunInfo {
         particles: 32,
-        softening: 1e-4,
-        eta: 0.01,
+        parameters: Parameters::GRAVIDY,
         end_time: 0.25,
         print_screen: false,
         input: "p32.in".into(),
@@ -122,6 +121,21 @@ fn a_restart_finds_its_snapshot_whatever_the_padding() {
 
     files.write_snapshot(3, &plummer(31).unwrap()).unwrap();
     assert!(files.restart().unwrap_err().to_string().ends_with("31 particles, but the run had 32"));
+}
+
+#[test]
+fn settings_that_gravidy_lacks_come_back() {
+    let relativity =
+        Relativity { light_speed: 16.5, terms: "1,2.5".parse().unwrap(), pair: Some([7, 3]) };
+    let parameters = Parameters {
+        precision: Some(Precision::Mixed),
+        tidal_radius: Some(8.25),
+        relativity: Some(relativity),
+        ..Parameters::default()
+    };
+    let written = RunInfo { parameters, ..info() };
+    let file = TextFile::from_bytes("i", written.to_string().as_bytes());
+    assert_eq!(RunInfo::parse(&file).unwrap(), written);
 }
 
 #[test]

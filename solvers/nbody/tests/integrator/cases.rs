@@ -12,7 +12,7 @@ macro_rules! built_in {
 }
 
 const BUILT_IN: &[(&str, &str)] = &built_in!(
-    "summary.csv" "bench1024.in"
+    "summary.csv" "bench1024.in" "pn_binary.in" "pn_binary.expected.csv"
     "figure8.in" "figure8.hermite.txt" "figure8.ias15.txt"
     "kepler_e05.in" "kepler_e05.hermite.txt" "kepler_e05.ias15.txt"
     "kepler_e09.in" "kepler_e09.hermite.txt" "kepler_e09.ias15.txt"
@@ -45,7 +45,11 @@ pub fn input(case: &str) -> Cluster {
 
 /// GraviDy holds ε, ε² and η in single precision.
 pub fn gravidy_parameters(softening: f64, eta: f64) -> Parameters {
-    Parameters { softening: single(single(softening).powi(2)).sqrt(), eta: single(eta) }
+    Parameters {
+        softening: single(single(softening).powi(2)).sqrt(),
+        eta: single(eta),
+        ..Parameters::GRAVIDY
+    }
 }
 
 fn single(value: f64) -> f64 {

@@ -19,7 +19,7 @@ backend_tests! {
         let refusal = Hermite::new(space, &twins, UNSOFTENED).err();
         assert!(matches!(refusal, Some(Error::Coincident { ids: [10, 12] })), "{refusal:?}");
 
-        let (_, end, error) = integrate(space, &twins, Parameters { softening: 0.1, eta: 0.01 }, 0.5)?;
+        let (_, end, error) = integrate(space, &twins, Parameters { softening: 0.1, ..Parameters::GRAVIDY }, 0.5)?;
         assert!(error < 1e-6 && end.energy.unsoftened.is_finite());
     }
 
@@ -52,7 +52,7 @@ backend_tests! {
     fn bad_parameters_and_times_are_refused(space) {
         let stars = plummer(4)?;
         for (softening, eta) in [(-1.0, 0.01), (f64::NAN, 0.01), (1e200, 0.01), (0.0, 0.0), (0.0, f64::INFINITY)] {
-            assert!(matches!(Hermite::new(space, &stars, Parameters { softening, eta }), Err(Error::Invalid(_))));
+            assert!(matches!(Hermite::new(space, &stars, Parameters { softening, eta, ..UNSOFTENED }), Err(Error::Invalid(_))));
         }
         let mut hermite = Hermite::new(space, &stars, UNSOFTENED)?;
         hermite.advance_to(0.1)?;

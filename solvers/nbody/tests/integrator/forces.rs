@@ -11,7 +11,7 @@ use crate::{distance, norm};
 /// The acceleration, jerk and potential at `target`, straight from their definitions.
 fn direct_sum(cluster: &Cluster, target: &Particle, softening: f64) -> (Vec3, Vec3, f64) {
     let others = cluster.particles.iter().filter(|source| source.id != target.id);
-    others.fold((Vec3::zero(), Vec3::zero(), 0.0), |(acceleration, jerk, potential), source| {
+    others.fold((Vec3::ZERO, Vec3::ZERO, 0.0), |(acceleration, jerk, potential), source| {
         let r = Vec3::from(source.position) - target.position.into();
         let u = Vec3::from(source.velocity) - target.velocity.into();
         let s = r.norm().hypot(softening);
@@ -47,10 +47,31 @@ backend_tests! {
             let twice: f64 = particles.map(|p| p.mass * direct_sum(&cluster, p, softening).2).sum();
             cluster.kinetic_energy() + 0.5 * twice
         };
-        let parameters = Parameters { softening: 0.05, eta: 0.01 };
+        let parameters = Parameters { softening: 0.05, ..Parameters::GRAVIDY };
         let energy = Hermite::new(space, &cluster, parameters)?.snapshot()?.energy;
         assert_relative_eq!(energy.softened, energy_with(0.05), max_relative = 1e-13);
         assert_relative_eq!(energy.unsoftened, energy_with(0.0), max_relative = 1e-13);
+    }
+
+    fn scaling_gives_nbody_units_and_keeps_the_virial_ratio(space) {
+        let mut cluster = plummer(50)?;
+        let ratio = |cluster: &Cluster| {
+            let energy = Hermite::new(space, cluster, Parameters::default())?.snapshot()?.energy.unsoftened;
+            Ok::<_, spelt_nbody::Error>((energy, cluster.kinetic_energy() / energy))
+        };
+        let (energy, before) = ratio(&cluster)?;
+        for star in &mut cluster.particles {
+            (star.mass, star.position) = (36.0 * star.mass, star.position.map(|x| 9.0 * x + 5.0));
+            star.velocity = star.velocity.map(|v| 2.0 * v + 7.0);
+        }
+        let units = cluster.scale_to_nbody_units(space)?;
+        assert_relative_eq!(units.length, -9.0 / (4.0 * energy), max_relative = 1e-12);
+        let (energy, after) = ratio(&cluster)?;
+        assert_relative_eq!([cluster.total_mass(), energy, after][..], [1.0, -0.25, before], max_relative = 1e-12);
+
+        cluster.particles[0].velocity[0] = 100.0;
+        let unbound = cluster.clone();
+        assert!(cluster.scale_to_nbody_units(space).is_err() && cluster == unbound);
     }
 
     #[ignore = "needs SPELT_REFERENCE"]

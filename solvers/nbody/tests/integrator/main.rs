@@ -3,18 +3,21 @@
 //! The data is built in, so that the binary can be carried to a machine with a GPU.
 
 mod cases;
+mod devices;
 mod failures;
+mod fields;
 mod forces;
 mod orbits;
+mod relativity;
 mod repeatability;
 mod runs;
+mod sixth_order;
 mod summary;
 
-use spelt::ExecSpace;
 use spelt_nbody::physics::Vec3;
-use spelt_nbody::{Cluster, Hermite, Parameters, Particle, Result, Snapshot};
+use spelt_nbody::{Cluster, Hermite, Parameters, Particle, Result, Setup, Snapshot};
 
-const UNSOFTENED: Parameters = Parameters { softening: 0.0, eta: 0.01 };
+const UNSOFTENED: Parameters = Parameters { softening: 0.0, ..Parameters::GRAVIDY };
 
 /// Particles of this mass, position and velocity, with ids from 10 so that none is its own index.
 fn cluster(particles: &[(f64, [f64; 3], [f64; 3])]) -> Cluster {
@@ -24,12 +27,12 @@ fn cluster(particles: &[(f64, [f64; 3], [f64; 3])]) -> Cluster {
 
 /// An integration to `time`, with its state there and its energy error.
 fn integrate(
-    space: &ExecSpace,
+    setup: impl Into<Setup>,
     cluster: &Cluster,
     parameters: Parameters,
     time: f64,
 ) -> Result<(Hermite, Snapshot, f64)> {
-    let mut hermite = Hermite::new(space, cluster, parameters)?;
+    let mut hermite = Hermite::new(setup, cluster, parameters)?;
     let start = hermite.snapshot()?;
     hermite.advance_to(time)?;
     let end = hermite.snapshot()?;
@@ -43,4 +46,9 @@ fn distance(a: [f64; 3], b: [f64; 3]) -> f64 {
 
 fn norm(a: [f64; 3]) -> f64 {
     Vec3::from(a).norm()
+}
+
+fn largest_distance(a: &Cluster, b: &Cluster) -> f64 {
+    let pairs = a.particles.iter().zip(&b.particles);
+    pairs.map(|(a, b)| distance(a.position, b.position)).fold(0.0, f64::max)
 }

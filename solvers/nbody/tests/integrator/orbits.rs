@@ -11,7 +11,7 @@ use crate::cases::{distances_from, input};
 use crate::{UNSOFTENED, cluster, distance, integrate};
 
 /// The semi-major axis and the eccentricity.
-fn elements(a: &Particle, b: &Particle) -> (f64, f64) {
+pub fn elements(a: &Particle, b: &Particle) -> (f64, f64) {
     let r = Vec3::from(a.position) - b.position.into();
     let v = Vec3::from(a.velocity) - b.velocity.into();
     let mass = a.mass + b.mass;
