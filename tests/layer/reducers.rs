@@ -18,6 +18,11 @@ backend_tests! {
         assert_eq!(slots, [99_500, 99_700, 99_900, 100_100, 100_300]);
     }
 
+    fn the_largest_value_can_be_reduced_over_many_chunks(space) {
+        let sums = parallel_reduce!(space, 0..1000u64, Each(Sum), |i| std::array::from_fn::<_, 16, _>(|k| i * k as u64))?;
+        assert_eq!(sums, std::array::from_fn(|k| 499_500 * k as u64));
+    }
+
     fn ties_are_settled_by_place(space) {
         let found = parallel_reduce!(space, 0..1000, (MinLoc, MaxLoc, MaxLastLoc), |i| {
             let located = ((7 * i + 3) % 10, i);

@@ -166,7 +166,7 @@ impl Team {
     ) -> R {
         if ON_DEVICE {
             let grid = Grid::<S, N>::of_phase(range, 1);
-            combine_in_block(&reducer, grid.count, |first| {
+            combine_in_block(shared_array::<R>(SLOTS), &reducer, grid.count, |first| {
                 let mut total = reducer.identity();
                 for k in (first..grid.count).step_by(SLOTS) {
                     item(k, || total = reducer.join(total, term(0, grid.index(k))));

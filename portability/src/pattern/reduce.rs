@@ -77,8 +77,13 @@ enum Finish<R> {
 }
 
 #[portable]
-fn combine_chunks<R: Element>(reducer: &impl Reducer<R>, partials: &Raw<R>, chunks: usize) -> R {
-    combine_in_block(reducer, SLOTS, |first| {
+fn combine_chunks<R: Element>(
+    slots: Pointer<R>,
+    reducer: &impl Reducer<R>,
+    partials: &Raw<R>,
+    chunks: usize,
+) -> R {
+    combine_in_block(slots, reducer, SLOTS, |first| {
         // SAFETY: every chunk's result was written before a fence or an earlier launch's end.
         let partial = |chunk| *unsafe { partials.at(chunk) };
         (first..chunks)
@@ -119,13 +124,15 @@ fn drive<S: Span<N>, const N: usize, C, R: Element, J: Reducer<R>>(
 ) {
     let grid = range.on_device();
     let (chunk_len, chunks) = chunking(grid.count);
+    // Both levels use these: two sets of the largest values would not fit a block.
+    let slots = shared_array::<R>(SLOTS);
     context.for_blocks(chunks, MAX_CHUNKS, |chunk| {
         let start = within(chunk, chunk_len, 0, 0, grid.count + 1);
         let mut total = reducer.identity();
         for k in (start + thread_index()..grid.count.min(start + chunk_len)).step_by(SLOTS) {
             item(k, || total = reducer.join(total, body(captures, grid.index(k))));
         }
-        let total = combine_in_block(reducer, SLOTS, |_| total);
+        let total = combine_in_block(slots, reducer, SLOTS, |_| total);
         let hand_in = |partials: &Raw<R>| {
             if thread_index() == 0 {
                 // SAFETY: one thread writes each chunk's result.
@@ -138,7 +145,7 @@ fn drive<S: Span<N>, const N: usize, C, R: Element, J: Reducer<R>>(
             Finish::Last(partials, finished, destination) => {
                 hand_in(partials);
                 if is_last_done(finished, chunks) {
-                    destination.deliver(combine_chunks(reducer, partials, chunks));
+                    destination.deliver(combine_chunks(slots, reducer, partials, chunks));
                 }
             }
         }
@@ -153,7 +160,8 @@ fn drive_second_level<S: Span<N>, const N: usize, R: Element, J: Reducer<R>>(
     (partials, destination): &(Raw<R>, Destination<R>),
     context: &Context,
 ) {
-    destination.deliver(combine_chunks(reducer, partials, chunking(range.on_device().count).1));
+    let (slots, chunks) = (shared_array::<R>(SLOTS), chunking(range.on_device().count).1);
+    destination.deliver(combine_chunks(slots, reducer, partials, chunks));
     context.reporter.finish();
 }
 

@@ -9,7 +9,7 @@ use std::ops::Range;
 use super::grid::Grid;
 use super::span::Span;
 use crate::language::intrinsics::{
-    Pointer, block_size, can_shuffle, phase, shared_array, shuffle_down, thread_index,
+    Pointer, block_size, can_shuffle, phase, shuffle_down, thread_index,
 };
 use crate::{Element, Reducer, portable};
 
@@ -56,14 +56,14 @@ pub(super) fn in_rounds(count: usize, mut body: impl FnMut(usize, usize)) {
 }
 
 /// On a device: combines `value_of(slot)` over all slots. Every thread of the block must call it,
-/// and gets the result.
+/// and gets the result. `slots` is a shared array of as many.
 #[portable]
 pub(super) fn combine_in_block<R: Element>(
+    slots: Pointer<R>,
     reducer: &impl Reducer<R>,
     width: usize,
     mut value_of: impl FnMut(usize) -> R,
 ) -> R {
-    let slots = shared_array::<R>(SLOTS);
     // SAFETY: in each phase, a slot is used by one thread.
     unsafe {
         phase(width, || in_rounds(SLOTS, |_, k| *slot(slots, k) = value_of(k)));
