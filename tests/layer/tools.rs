@@ -148,7 +148,7 @@ fn ranges_reach_nvtx_under_a_profiler() -> Outcome {
     fs::write(&source, STAND_IN)?;
     let library = libraries.join("libnvtx3interop.so.1");
     assert!(
-        Command::new("cc")
+        std::process::Command::new("cc")
             .args(["-shared", "-fPIC", "-o"])
             .args([&library, &source])
             .status()?
