@@ -90,6 +90,7 @@ pub struct Graph {
     /// The way that was chosen, and what it built for the device if there is one.
     prepared: OnceLock<(Submit, Option<Executable>)>,
     is_way_forced: bool,
+    has_long_kernels: bool,
     /// What runs instead while a tool times kernels, so that each of them shows.
     timed: OnceLock<(Submit, Option<Executable>)>,
     nodes: Vec<Node>,
@@ -112,6 +113,7 @@ impl Graph {
             space: space.clone(),
             prepared: OnceLock::new(),
             is_way_forced: false,
+            has_long_kernels: false,
             timed: OnceLock::new(),
             uses: Uses::of(&nodes),
             nodes,
@@ -124,6 +126,14 @@ impl Graph {
         self.prepared = OnceLock::from(self.prepare(Some(way))?);
         self.is_way_forced = true;
         Ok(self)
+    }
+
+    /// Tells it that its kernels run for tens of microseconds, however few their threads. A device
+    /// then does not choose to fuse them: a kernel that is compiled alone has more registers for its
+    /// own loops, which then matters more than the time between kernels.
+    #[must_use]
+    pub fn with_long_kernels(self) -> Self {
+        Self { has_long_kernels: true, ..self }
     }
 
     /// How it is submitted: unless that was set, the way that should be fastest. This compiles its
@@ -177,7 +187,7 @@ impl Graph {
     }
 
     fn fastest(&self, device: &DeviceSpace) -> Result<(Submit, Executable)> {
-        if fused::should_pay(device, &self.nodes) {
+        if !self.has_long_kernels && fused::should_pay(device, &self.nodes) {
             match Fused::new(device, &self.nodes) {
                 // Too many arguments, or too much scratch, for one kernel.
                 Err(Error::Limit { .. }) => {}

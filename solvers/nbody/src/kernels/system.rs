@@ -20,6 +20,8 @@ use crate::physics::time_step::Criterion;
 
 /// No batch has more steps.
 pub const LONGEST_BATCH: u64 = 1 << 12;
+/// From so many, the force of an average block outlasts all else in it.
+const MANY_STARS: usize = 1 << 15;
 
 pub struct System {
     /// At least one.
@@ -96,7 +98,9 @@ impl System {
     /// Compiles the graph of a batch, if there is one device.
     pub fn prepare(&mut self) -> Result<()> {
         if let ([replica], None) = (&self.replicas[..], &self.graph) {
-            let graph = Graph::record(&replica.space.clone(), |_| self.take_batch())?;
+            let (space, is_large) = (replica.space.clone(), replica.stars.len() >= MANY_STARS);
+            let graph = Graph::record(&space, |_| self.take_batch())?;
+            let graph = if is_large { graph.with_long_kernels() } else { graph };
             graph.way()?;
             self.graph = Some(graph);
         }
