@@ -109,7 +109,7 @@ impl Printer<'_> {
     fn swap_loop(&mut self, combine: BinaryOp, memory: Memory, ty: Scalar) -> String {
         let (scalar, bits) = (scalar_name(ty), scalar_name(ty.unsigned()));
         let first = if self.is_volatile_enough(ty) {
-            format!("*(volatile {bits}*)p")
+            format!("*({}volatile {bits}*)p", self.dialect.address_space(memory))
         } else {
             self.atomic_read(ty, "p")
         };

@@ -32,6 +32,8 @@ pub struct Dialect {
     pub(super) device_fence: Option<&'static str>,
     pub(super) shuffle_down: Option<&'static str>,
     pub(super) shuffle: Option<&'static str>,
+    /// Whether those two name PTX's modes, which move 32 bits, rather than being calls.
+    pub(super) shuffles_in_ptx: bool,
     /// The body of a function that gives the threads whose `vote` is as true as this one's.
     pub(super) ballot: Option<&'static str>,
     /// What makes `sqrt` the name of the `f32` function.
@@ -103,6 +105,7 @@ pub const CUDA: Dialect = Dialect {
     device_fence: Some("__threadfence()"),
     shuffle_down: Some("__shfl_down_sync(0xffffffffu, $0, $1)"),
     shuffle: Some("__shfl_sync(0xffffffffu, $0, $1)"),
+    shuffles_in_ptx: false,
     // Written in C, the test of the vote is compiled twice over, in twice the instructions.
     ballot: Some(concat!(
         "u32 same;\n",
@@ -192,6 +195,7 @@ pub const OPENCL: Dialect = Dialect {
     device_fence: None,
     shuffle_down: None,
     shuffle: None,
+    shuffles_in_ptx: false,
     ballot: None,
     f32_suffix: "",
     to_bits: ["as_uint($0)", "as_ulong($0)"],
@@ -221,3 +225,15 @@ pub const OPENCL: Dialect = Dialect {
 
 /// OpenCL C 1.2, for a device whose `f32` division and roots are approximate.
 pub const OPENCL_WIDENED: Dialect = Dialect { widens_f32: true, ..OPENCL };
+
+/// NVIDIA's OpenCL C, which has no subgroups of its own but takes inline PTX.
+pub const OPENCL_NVIDIA: Dialect = Dialect {
+    shuffle_down: Some("down"),
+    shuffle: Some("idx"),
+    shuffles_in_ptx: true,
+    ballot: CUDA.ballot,
+    rsqrt: CUDA.rsqrt,
+    is_rsqrt_coarse: true,
+    atomics: Atomics { is_volatile_coherent: true, ..OPENCL.atomics },
+    ..OPENCL
+};

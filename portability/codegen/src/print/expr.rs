@@ -66,7 +66,8 @@ impl Printer<'_> {
             Expr::BlockIndex => self.dialect.block_index.to_owned(),
             Expr::Shuffle(a, place) => {
                 let shuffle = self.require(self.dialect.shuffle, "subgroup shuffle")?;
-                fill(shuffle, &[&self.operand(a), &self.operand(place)])
+                let place = self.operand(place);
+                self.shuffle(shuffle, a, &place)
             }
             Expr::Ballot(a) => {
                 let body = self.require(self.dialect.ballot, "subgroup ballot")?;
@@ -75,9 +76,25 @@ impl Printer<'_> {
             }
             Expr::ShuffleDown(a, distance) => {
                 let shuffle = self.require(self.dialect.shuffle_down, "subgroup shuffle")?;
-                fill(shuffle, &[&self.operand(a), &distance.to_string()])
+                self.shuffle(shuffle, a, &distance.to_string())
             }
         })
+    }
+
+    fn shuffle(&mut self, shuffle: &str, value: Operand, place: &str) -> String {
+        let (ty, value) = (self.scalar_of(value), self.operand(value));
+        if !self.dialect.shuffles_in_ptx {
+            return fill(shuffle, &[&value, place]);
+        }
+        let instruction = format!("shfl.sync.{shuffle}.b32 %0, %0, %1, 31, -1;");
+        let body =
+            format!("asm volatile(\"{instruction}\" : \"+r\"(x) : \"r\"(place));\nreturn x;");
+        let function =
+            self.helper(Scalar::U32, format!("shuffle_{shuffle}"), "u32 x, u32 place", &body);
+        let bits = self.encode(ty, &value);
+        let low = format!("{function}((u32)({bits}), {place})");
+        let high = format!("(u64){function}((u32)(({bits}) >> 32), {place}) << 32");
+        self.decode(ty, &if ty.size() == 8 { format!("({high} | {low})") } else { low })
     }
 
     pub(super) fn element(&mut self, array: ArrayId, index: Operand) -> String {

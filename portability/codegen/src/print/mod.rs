@@ -15,7 +15,7 @@ mod stmt;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fmt::Write;
 
-pub use dialect::{CUDA, Dialect, HIP, OPENCL, OPENCL_WIDENED};
+pub use dialect::{CUDA, Dialect, HIP, OPENCL, OPENCL_NVIDIA, OPENCL_WIDENED};
 pub use names::identifier;
 
 use crate::ir::{Access, ArrayId, Kernel, Memory, Operand, Scalar, Type, Var};

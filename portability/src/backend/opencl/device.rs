@@ -34,7 +34,7 @@ impl OpenClDevice {
         let is_gpu = hardware.is_gpu();
         let limits = Limits {
             lane_width: 1,
-            subgroup_width: 1,
+            subgroup_width: if hardware.takes_ptx() { 32 } else { 1 },
             max_team_size: read(ffi::CL_DEVICE_MAX_WORK_GROUP_SIZE).min(1024),
             max_scratch_bytes: read(ffi::CL_DEVICE_LOCAL_MEM_SIZE)
                 .saturating_sub(RESERVED_LOCAL_BYTES),

@@ -79,6 +79,14 @@ impl Hardware {
         self.number(ffi::CL_DEVICE_TYPE) & kinds == ffi::CL_DEVICE_TYPE_GPU
     }
 
+    /// Whether NVIDIA's own driver runs it, on a GPU that can shuffle.
+    pub fn takes_ptx(self) -> bool {
+        /// From the extension `cl_nv_device_attribute_query`.
+        const COMPUTE_CAPABILITY_MAJOR: cl_device_info = 0x4000;
+        self.text(ffi::CL_DEVICE_VERSION).contains("CUDA")
+            && self.number(COMPUTE_CAPABILITY_MAJOR) >= 5
+    }
+
     pub fn text(self, property: cl_device_info) -> String {
         to_text(&self.bytes(property))
     }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use ocl::{core, ffi};
 use spelt_codegen::ir::Kernel;
-use spelt_codegen::print::{Dialect, OPENCL, OPENCL_WIDENED, Source};
+use spelt_codegen::print::{Dialect, OPENCL, OPENCL_NVIDIA, OPENCL_WIDENED, Source};
 
 use super::device::buffer;
 use super::platform::{read_bytes, to_text};
@@ -15,6 +15,8 @@ use crate::Result;
 use crate::backend::cache::Cache;
 use crate::backend::source::{compile_error, source_of};
 use crate::backend::{Launch, Program, RawQueue};
+
+const ROUNDED_OPTIONS: &CStr = c"-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt";
 
 pub(super) struct Compiler {
     queue: Arc<Queue>,
@@ -29,10 +31,11 @@ impl Compiler {
     pub fn new(queue: Arc<Queue>) -> Self {
         let hardware = queue.hardware;
         let abilities = hardware.number(ffi::CL_DEVICE_SINGLE_FP_CONFIG);
-        let (dialect, options) = if abilities & ffi::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0 {
-            (&OPENCL, c"-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt")
-        } else {
-            (&OPENCL_WIDENED, c"-cl-std=CL1.2 -w")
+        let rounds_well = abilities & ffi::CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT != 0;
+        let (dialect, options) = match (hardware.takes_ptx(), rounds_well) {
+            (true, _) => (&OPENCL_NVIDIA, ROUNDED_OPTIONS),
+            (false, true) => (&OPENCL, ROUNDED_OPTIONS),
+            (false, false) => (&OPENCL_WIDENED, c"-cl-std=CL1.2 -w"),
         };
         let names = [ffi::CL_DEVICE_NAME, ffi::CL_DEVICE_VERSION, ffi::CL_DRIVER_VERSION];
         let identity = format!("{:?} {options:?}", names.map(|name| hardware.text(name)));

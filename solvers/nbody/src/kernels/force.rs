@@ -14,7 +14,7 @@ use crate::physics::{Body, Force, Order, Vec3, squared_softening};
 /// The least ε² in `f32`: a body's pull on itself must stay finite.
 const NARROW_FLOOR: f64 = 1e-20;
 /// How many pulls are added in `f32` before their sum goes to an `f64`.
-const RUN: u32 = 128;
+const RUN: u32 = 256;
 /// A small system has few teams, since all must meet three times in each step.
 const BODIES_PER_TEAM: usize = 8;
 /// Heavy teams fill a GPU with a quarter of its threads, and a CPU's threads balance four teams each.
