@@ -24,7 +24,7 @@ const SIXTH_ETA: f64 = 3.5;
 /// not add up. So the parameter grows with the eighth root of their number beyond this, to a limit,
 /// and for steps of up to twice Aarseth's. A binary's stay as they were.
 const SMALL_CROWD: f64 = 512.0;
-const MOST_CROWD_ETA: f64 = 7.0;
+const MOST_CROWD_ETA: f64 = 5.5;
 /// The share of that which a first step gets, having no crackle to be predicted with.
 const FIRST_SHARE: f64 = 0.125;
 
