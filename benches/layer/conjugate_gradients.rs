@@ -6,26 +6,25 @@ use spelt_benches::{Bench, Outcome};
 
 const ITERATIONS: u32 = 50;
 
-/// Row `c` of the negative Laplacian, with zeros outside the cube.
+/// One row of the negative Laplacian, with zeros outside the cube.
 #[portable]
-fn poisson(v: &View<f64>, n: usize, plane: usize, c: usize) -> f64 {
-    let (i, j, k) = (c % n, c / n % n, c / plane);
-    let at = |is_inside: bool, cell: usize| if is_inside { v[cell] } else { 0.0 };
-    6.0 * v[c]
-        - at(i > 0, c - 1)
-        - at(i < n - 1, c + 1)
-        - at(j > 0, c - n)
-        - at(j < n - 1, c + n)
-        - at(k > 0, c - plane)
-        - at(k < n - 1, c + plane)
+fn poisson(v: &View<f64, 3>, n: usize, [i, j, k]: [usize; 3]) -> f64 {
+    let at = |is_inside: bool, cell: [usize; 3]| if is_inside { v[cell] } else { 0.0 };
+    6.0 * v[[i, j, k]]
+        - at(k > 0, [i, j, k - 1])
+        - at(k < n - 1, [i, j, k + 1])
+        - at(j > 0, [i, j - 1, k])
+        - at(j < n - 1, [i, j + 1, k])
+        - at(i > 0, [i - 1, j, k])
+        - at(i < n - 1, [i + 1, j, k])
 }
 
 struct Solver {
     n: usize,
-    x: View<f64>,
-    r: View<f64>,
-    p: View<f64>,
-    ap: View<f64>,
+    x: View<f64, 3>,
+    r: View<f64, 3>,
+    p: View<f64, 3>,
+    ap: View<f64, 3>,
     pap: View<f64, 0>,
     rr: View<f64, 0>,
     rr_before: View<f64, 0>,
@@ -34,7 +33,7 @@ struct Solver {
 impl Solver {
     fn new(space: &ExecSpace, n: usize) -> Result<Self> {
         let (vector, scalar) =
-            (|label| View::zeros(space, label, n.pow(3)), |label| View::zeros(space, label, []));
+            (|label| View::zeros(space, label, [n; 3]), |label| View::zeros(space, label, []));
         let (x, r, p, ap) = (vector("x")?, vector("r")?, vector("p")?, vector("ap")?);
         Ok(Self {
             n,
@@ -57,29 +56,30 @@ impl Solver {
     }
 
     fn step(&mut self, g: &ExecSpace) -> Result<()> {
-        let (n, plane, cells) = (self.n, self.n.pow(2), self.n.pow(3));
+        let n = self.n;
         let Self { x, r, p, ap, pap, rr, rr_before, .. } = self;
         deep_copy(rr_before, rr)?;
-        parallel_reduce!(g, "apply", 0..cells, Sum => pap, |c| {
-            let row = poisson(p, n, plane, c);
+        parallel_reduce!(g, "apply", [0..n, 0..n, 0..n], Sum => pap, |c| {
+            let row = poisson(p, n, c);
             ap[c] = row;
             p[c] * row
         })?;
-        parallel_reduce!(g, "update", 0..cells, Sum => rr, |c| {
+        parallel_reduce!(g, "update", [0..n, 0..n, 0..n], Sum => rr, |c| {
             let alpha = rr_before[[]] / pap[[]];
             let residual = r[c] - alpha * ap[c];
             x[c] += alpha * p[c];
             r[c] = residual;
             residual * residual
         })?;
-        parallel_for!(g, "direction", 0..cells, |c| p[c] = r[c] + rr[[]] / rr_before[[]] * p[c])
+        parallel_for!(g, "direction", [0..n, 0..n, 0..n], |c| p[c] =
+            r[c] + rr[[]] / rr_before[[]] * p[c])
     }
 
     /// The recurrence must match the true residual.
     fn check(&self, space: &ExecSpace) -> Result<()> {
-        let (n, plane, x) = (self.n, self.n.pow(2), &self.x);
+        let (n, x) = (self.n, &self.x);
         let true_rr =
-            parallel_reduce!(space, 0..x.len(), Sum, |c| (1.0 - poisson(x, n, plane, c)).powi(2))?;
+            parallel_reduce!(space, [0..n, 0..n, 0..n], Sum, |c| (1.0 - poisson(x, n, c)).powi(2))?;
         assert!((true_rr - self.rr.get()?).abs() < 1e-6 * true_rr && true_rr != x.len() as f64);
         Ok(())
     }

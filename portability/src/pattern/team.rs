@@ -142,7 +142,7 @@ impl League {
             label,
             "bytes of scratch memory",
             requested,
-            space.limits().max_scratch_bytes,
+            cpu.limits().max_scratch_bytes,
         )?;
         let [count] = self
             .lengths
