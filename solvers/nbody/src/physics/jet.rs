@@ -182,6 +182,7 @@ macro_rules! operators {
         impl Div<Jet> for Jet<$ty> {
             type Output = Self;
 
+            #[allow(clippy::suspicious_arithmetic_impl)]
             fn div(self, divisor: Jet) -> Self {
                 self * divisor.recip()
             }
