@@ -40,6 +40,13 @@ backend_tests! {
         assert_eq!(counts.to_vec()?, [21, 210]);
     }
 
+    fn a_gather_names_its_first_bad_lane(space) {
+        let (x, mut y) = (View::<f32>::zeros(space, "x", 13)?, View::<f32>::zeros(space, "y", 8)?);
+        let outcome = parallel_for!(space, "k", Simd(0..8), |pack| y.store_lanes(pack, x.gather(pack.indices() * 3)));
+        let wanted = Error::OutOfBounds { kernel: "k", view: "x", axis: 0, index: 15, extent: 13 };
+        assert_eq!(outcome.and_then(|()| space.fence()), Err(wanted));
+    }
+
     fn a_bad_lane_is_named(space) {
         let (x, mut y) = (View::<f32>::zeros(space, "x", 13)?, View::<f32>::zeros(space, "y", 20)?);
         let outcome = parallel_for!(space, "k", Simd(0..20), |pack| y.store_lanes(pack, x.load_lanes(pack)));

@@ -25,6 +25,10 @@ impl Pack {
         Self { start, len }
     }
 
+    pub(crate) fn whole(start: usize) -> Self {
+        Self { start, len: lane_width() }
+    }
+
     /// The first index.
     pub fn start(self) -> usize {
         self.start

@@ -103,12 +103,15 @@ impl<S: Span<N>, const N: usize> Grid<S, N> {
         steps
     }
 
-    pub(super) fn index_at(&self, steps: [usize; N]) -> S::Index {
-        let point = array::from_fn(|axis| {
+    fn point_at(&self, steps: [usize; N]) -> [isize; N] {
+        array::from_fn(|axis| {
             let (begin, step) = (self.begin[axis], Self::step(axis, lane_width()));
             within(steps[axis] as isize, step as isize, begin, begin, self.end[axis])
-        });
-        S::index(point, self.end)
+        })
+    }
+
+    pub(super) fn index_at(&self, steps: [usize; N]) -> S::Index {
+        S::index(self.point_at(steps), self.end)
     }
 
     /// The index of point `k`.
@@ -178,7 +181,18 @@ impl<S: Span<N>, const N: usize> Grid<S, N> {
             numbers,
             #[inline(always)]
             |k, steps, len| {
-                for along in 0..len {
+                // In a loop of their own, full packs load and store with no test for a short one.
+                let mut whole = 0;
+                if const { S::IS_PACKED } {
+                    let full = self.lengths()[N - 1] / lane_width();
+                    whole = full.saturating_sub(steps[N - 1]).min(len);
+                    for along in 0..whole {
+                        let mut at = steps;
+                        at[N - 1] += along;
+                        visit(k + along, S::whole_index(self.point_at(at), self.end));
+                    }
+                }
+                for along in whole..len {
                     visit(k + along, self.index_along(steps, along));
                 }
             },

@@ -66,6 +66,11 @@ pub trait Span<const N: usize>: Sealed + Sized + 'static {
     /// `end` is that of each axis.
     #[doc(hidden)]
     fn index(point: [isize; N], end: [isize; N]) -> Self::Index;
+    /// As `index`, for a pack that is known to be full.
+    #[doc(hidden)]
+    fn whole_index(point: [isize; N], end: [isize; N]) -> Self::Index {
+        Self::index(point, end)
+    }
 }
 
 #[portable]
@@ -117,6 +122,12 @@ macro_rules! simd_spans {
             fn index(point: [isize; $rank], end: [isize; $rank]) -> $index {
                 let $point = point.map(|position| usize::from_position(position));
                 let $pack = Pack::new($point[$rank - 1], end[$rank - 1] as usize);
+                $make
+            }
+
+            fn whole_index(point: [isize; $rank], _: [isize; $rank]) -> $index {
+                let $point = point.map(|position| usize::from_position(position));
+                let $pack = Pack::whole($point[$rank - 1]);
                 $make
             }
         }

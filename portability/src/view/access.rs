@@ -6,6 +6,7 @@ use super::View;
 use super::layout::{Axes, Layout};
 use crate::language::arrays::{At, Indexed};
 use crate::language::element::Primitive;
+use crate::language::fault::raise;
 use crate::language::intrinsics::{Pointer, check, select, within};
 use crate::math::lanes::CPU_WIDTH;
 use crate::{Lanes, Pack, portable};
@@ -159,7 +160,25 @@ impl<T: Primitive, const N: usize, L: Layout> View<T, N, L> {
 impl<T: Copy, L: Layout> View<T, 1, L> {
     /// In portable code, the element at each lane's index.
     pub fn gather(&self, indices: Lanes<usize>) -> Lanes<T> {
-        indices.map(|index| self[index])
+        if ON_DEVICE {
+            indices.map(|index| self[index])
+        } else {
+            // One test for all lanes, whose largest index several gathers can share.
+            if indices.reduce(|a, b| a.max(b)) >= select(self.is_live, self.extents[0], 0) {
+                self.fail_gather(indices);
+            }
+            // SAFETY: the view is live, and every index is within its extent.
+            indices.map(|index| unsafe { *self.pointer.at(index * self.stride(0), true).get() })
+        }
+    }
+
+    /// Reports the first bad lane.
+    #[host]
+    #[inline(always)]
+    fn fail_gather(&self, indices: Lanes<usize>) -> ! {
+        let extent = select(self.is_live, self.extents[0], 0);
+        let bad = indices.reduce(|a, b| if a >= extent { a } else { b });
+        raise(self.site, bad, extent)
     }
 }
 
