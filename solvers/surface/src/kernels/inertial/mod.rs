@@ -1,0 +1,110 @@
+//! The local-inertial scheme. All cells take the same explicit step.
+
+pub mod geometry;
+mod step;
+
+use spelt::Result;
+use spelt::prelude::*;
+
+use self::geometry::{Cells, Faces};
+use super::ONCE;
+use super::layout::Numbering;
+use super::water::Water;
+use crate::physics::momentum::Momentum;
+use crate::{Model, Options};
+
+/// The most steps that the device takes before the host looks again.
+const BATCH: usize = 256;
+
+pub struct Inertial {
+    faces: Faces,
+    cells: Cells,
+    momentum: Momentum,
+    has_tilted_faces: bool,
+    /// A face starts to flow this far above the moving depth, and stops this far below.
+    moving_band: f64,
+    /// Per metre, on each interior face and then each edge of the outline.
+    flow: View<f64>,
+    head: View<f64>,
+    /// Each cell's flow per metre, along x and y.
+    flow_x: View<f64>,
+    flow_y: View<f64>,
+    /// The steps a second that each cell needs, and the bits of the most.
+    frequencies: View<f32>,
+    frequency: View<u32, 0>,
+}
+
+impl Inertial {
+    pub fn new(model: &Model, numbering: &Numbering, water: &mut Water) -> Result<Self> {
+        let (space, count) = (&numbering.space, model.mesh.cell_count());
+        let Options { theta, max_froude, dry_depth, has_tilted_faces, .. } = model.options;
+        let (faces, cells) = geometry::lay_out(model, numbering)?;
+        let mut scheme = Self {
+            flow: View::zeros(space, "flow", faces.width.len() + numbering.outline.len())?,
+            faces,
+            cells,
+            momentum: Momentum { theta, froude: max_froude, dry_depth },
+            has_tilted_faces,
+            moving_band: (0.5 * model.options.moving_depth).min(0.001),
+            head: View::zeros(space, "head", count)?,
+            flow_x: View::zeros(space, "flow x", count)?,
+            flow_y: View::zeros(space, "flow y", count)?,
+            frequencies: View::zeros(space, "frequencies", count)?,
+            frequency: View::zeros(space, "frequency", [])?,
+        };
+        // A step of no length finds the levels and the first step.
+        scheme.update_cells(space, water)?;
+        water.clock.write()?[[]].wanted = 1.0 / f64::from(f32::from_bits(scheme.frequency.get()?));
+        Ok(scheme)
+    }
+
+    /// Records a batch of steps.
+    pub fn record(&mut self, space: &ExecSpace, water: &mut Water) -> Result<Graph> {
+        let mut outline_flow = self.flow.slice_mut(self.faces.width.len()..)?;
+        Graph::record(space, |space| {
+            water.plan_first_step(space)?;
+            space.repeat_until(water.is_idle.flag(), BATCH, |space| {
+                step::take_losses(space, water)?;
+                self.update_faces(space, water)?;
+                self.update_outline(space, water, &mut outline_flow)?;
+                self.update_cells(space, water)?;
+                let (Water { clock, is_idle, .. }, frequency) = (&mut *water, &self.frequency);
+                parallel_for!(space, "plan", ONCE, |[]| {
+                    let mut now = clock[[]];
+                    now.tick();
+                    now.wanted = 1.0 / f32::from_bits(frequency[[]]) as f64;
+                    is_idle[[]] = now.plan();
+                    clock[[]] = now;
+                })
+            })
+        })
+    }
+
+    /// What a checkpoint must keep.
+    pub fn memory(&self) -> Vec<&View<f64>> {
+        vec![&self.flow, &self.head, &self.flow_x, &self.flow_y]
+    }
+
+    pub fn memory_mut(&mut self) -> Vec<&mut View<f64>> {
+        vec![&mut self.flow, &mut self.head, &mut self.flow_x, &mut self.flow_y]
+    }
+
+    /// The outward flow of each slot.
+    pub fn flows(&self, numbering: &Numbering) -> Result<Vec<f64>> {
+        let (flow, count) = (self.flow.to_vec()?, self.head.len());
+        let (faces, widths) = (self.cells.faces.to_vec()?, self.cells.widths.to_vec()?);
+        let entries = (0..3 * count).map(|slot| slot % 3 * count + numbering.order.place(slot / 3));
+        Ok(entries.map(|k| widths[k] * flow[faces[k] as usize]).collect())
+    }
+
+    /// The place of the cell that needs the shortest step.
+    pub fn limiting_place(&self, space: &ExecSpace, water: &Water) -> Result<usize> {
+        let Self { cells, flow_x, flow_y, .. } = self;
+        let (volume, momentum) = (&water.volume, self.momentum);
+        let (_, place) = parallel_reduce!(space, "limiting cell", 0..volume.len(), MaxLoc, |i| {
+            let depth = volume[i] * cells.inverse_area[i];
+            (momentum.wave_speed(depth, [flow_x[i], flow_y[i]]) * cells.inverse_stride[i], i)
+        })?;
+        Ok(place)
+    }
+}

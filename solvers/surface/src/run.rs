@@ -1,0 +1,195 @@
+//! A simulation with its outputs and checkpoints.
+
+use std::fs;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
+
+use spelt::ExecSpace;
+use spelt_io::checkpoint::Format;
+use spelt_io::{set_aside, write_atomically};
+
+use crate::formats::{Frames, Grid, Hydrograph, continuity, write_depths};
+use crate::picture::picture;
+use crate::simulation::LATEST;
+use crate::{Balance, Error, Model, Progress, Result, Simulation, State};
+
+const FORMAT: Format = Format { solver: "surface", version: 1 };
+const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
+const MOST_REPORTS: f64 = 1e5;
+
+const CHECKPOINT: &str = "checkpoint";
+const HYDROGRAPH: &str = "hydrograph.csv";
+const REPORT: &str = "continuity.txt";
+const DEPTHS: &str = "depth.csv";
+const PICTURE: &str = "max_depth.png";
+const MAP: &str = "max_depth.asc";
+const PROJECTION: &str = "max_depth.prj";
+
+/// What a run writes, and where.
+#[derive(Clone, Debug)]
+pub struct Settings {
+    /// The folder for all results.
+    pub folder: PathBuf,
+    /// Whether fields are written at every report, or only at the end.
+    pub writes_all_frames: bool,
+    /// The grid that the mesh was made from, if results are wanted on it.
+    pub grid: Option<Grid>,
+}
+
+/// A simulation that writes its results, as `spelt surface` does.
+pub struct Run {
+    simulation: Simulation,
+    settings: Settings,
+    hydrograph: Hydrograph,
+    frames: Frames,
+    set_aside: Option<PathBuf>,
+}
+
+/// How a run ended.
+pub enum Outcome {
+    /// It reached the model's duration.
+    Finished(Box<Summary>),
+    /// It was asked to stop, and left a checkpoint.
+    Interrupted(Progress),
+}
+
+/// The result of a finished run.
+#[derive(Clone, Debug)]
+pub struct Summary {
+    /// Its cost.
+    pub progress: Progress,
+    /// Its water balance.
+    pub balance: Balance,
+    /// The greatest depth of any cell at any step.
+    pub max_depth: f64,
+    /// The cell that limited the last step.
+    pub limiting_cell: usize,
+}
+
+impl Run {
+    /// Begins at time 0. Results that are already in the folder move to a subfolder.
+    pub fn start(space: &ExecSpace, model: Model, settings: Settings) -> Result<Self> {
+        check_times(&model)?;
+        let (simulation, folder) = (Simulation::new(space, model)?, &settings.folder);
+        fs::create_dir_all(folder).map_err(spelt_io::Error::system("create", folder))?;
+        let names = [CHECKPOINT, HYDROGRAPH, REPORT, DEPTHS, PICTURE, MAP, PROJECTION];
+        let files: Vec<_> = names.iter().chain(&Frames::NAMES).map(|n| folder.join(n)).collect();
+        let set_aside = set_aside(&files, &folder.join("results"))?;
+        let frames = Frames::open(folder, simulation.model(), Vec::new())?;
+        let hydrograph = Hydrograph::new(simulation.model());
+        Ok(Self { simulation, settings, hydrograph, frames, set_aside })
+    }
+
+    /// Goes on from the checkpoint in the folder. The model may have a longer duration.
+    pub fn resume(space: &ExecSpace, model: Model, settings: Settings) -> Result<Self> {
+        check_times(&model)?;
+        let path = settings.folder.join(CHECKPOINT);
+        let (state, hydrograph, frames): (State, _, _) = FORMAT.load(&path)?;
+        let simulation = Simulation::resume(space, model, state).map_err(|error| match error {
+            Error::Invalid(cause) => spelt_io::Error::file(&path, cause).into(),
+            other => other,
+        })?;
+        let (reached, duration) = (simulation.progress().time, simulation.model().duration);
+        let expected = format!("at least the {reached} s that the run has reached");
+        Error::require(duration >= reached, "the duration", duration, &expected)?;
+        let frames = Frames::open(&settings.folder, simulation.model(), frames)?;
+        Ok(Self { simulation, settings, hydrograph, frames, set_aside: None })
+    }
+
+    /// The simulation.
+    pub fn simulation(&self) -> &Simulation {
+        &self.simulation
+    }
+
+    /// Where earlier results were moved to.
+    pub fn set_aside(&self) -> Option<&PathBuf> {
+        self.set_aside.as_ref()
+    }
+
+    /// Runs to the end, or until `stop` is set. `watch` is called after every few steps.
+    pub fn complete(
+        mut self,
+        stop: &AtomicBool,
+        mut watch: impl FnMut(Progress),
+    ) -> Result<Outcome> {
+        let Model { duration, report_step, .. } = *self.simulation.model();
+        let mut saved = Instant::now();
+        if self.hydrograph.rows().is_empty() {
+            self.report(false)?;
+        }
+        while let Some(last) = self.hydrograph.rows().last().filter(|row| row.time < duration) {
+            let next = ((last.time / report_step + 1e-9).floor() + 1.0) * report_step;
+            let next = if next > duration - 1e-9 * report_step { duration } else { next };
+            let flow = self.simulation.advance_while(
+                next.max(self.simulation.progress().time),
+                |progress| {
+                    watch(progress);
+                    let must_save =
+                        stop.load(Ordering::Relaxed) || saved.elapsed() > CHECKPOINT_INTERVAL;
+                    if must_save { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+                },
+            );
+            // The hydrograph may show what went wrong.
+            let flow = flow.inspect_err(|_| drop(self.hydrograph.save(&self.path(HYDROGRAPH))))?;
+            if flow.is_continue() {
+                self.report(next == duration)?;
+                continue;
+            }
+            self.save()?;
+            saved = Instant::now();
+            if stop.load(Ordering::Relaxed) {
+                return Ok(Outcome::Interrupted(self.simulation.progress()));
+            }
+        }
+        self.save()?;
+        self.finish().map(|summary| Outcome::Finished(summary.into()))
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.settings.folder.join(name)
+    }
+
+    fn report(&mut self, is_last: bool) -> Result<()> {
+        self.hydrograph.record(&self.simulation)?;
+        if is_last || self.settings.writes_all_frames {
+            self.frames.add(&self.simulation)?;
+        }
+        Ok(())
+    }
+
+    fn save(&self) -> Result<()> {
+        self.hydrograph.save(&self.path(HYDROGRAPH))?;
+        let state = (self.simulation.state()?, &self.hydrograph, self.frames.list());
+        Ok(FORMAT.save(&self.path(CHECKPOINT), &state)?)
+    }
+
+    fn finish(&self) -> Result<Summary> {
+        let simulation = &self.simulation;
+        let (balance, depths, deepest) =
+            (simulation.balance()?, simulation.depths()?, simulation.max_depths()?);
+        write_atomically(&self.path(REPORT), |out| write!(out, "{}", continuity(&balance)))?;
+        match &self.settings.grid {
+            Some(grid) => {
+                write_depths(&self.path(DEPTHS), grid.by_pixel(&depths))?;
+                grid.save(&self.path(MAP), &deepest)?;
+            }
+            None => write_depths(&self.path(DEPTHS), depths.into_iter().enumerate())?,
+        }
+        picture(simulation.model(), &deepest, &self.hydrograph).save(&self.path(PICTURE))?;
+        Ok(Summary {
+            progress: simulation.progress(),
+            balance,
+            max_depth: deepest.into_iter().fold(0.0, f64::max),
+            limiting_cell: simulation.limiting_cell()?,
+        })
+    }
+}
+
+fn check_times(&Model { duration, report_step, .. }: &Model) -> Result<()> {
+    let is_sound = duration > 0.0 && duration <= LATEST;
+    Error::require(is_sound, "the duration", duration, "positive, and at most 1e9 s")?;
+    let expected = "at least a hundred-thousandth of the duration";
+    Error::require(report_step * MOST_REPORTS >= duration, "the report step", report_step, expected)
+}

@@ -1,0 +1,82 @@
+//! Elevation grids and rain tables.
+
+use approx::assert_relative_eq;
+use spelt_io::TextFile;
+use spelt_surface::formats::{Grid, read_rain};
+use spelt_surface::{Boundary, MM_PER_HOUR, Model, Result};
+
+fn model(size: [usize; 2], levels: &str) -> Result<Model> {
+    let text = format!(
+        "NCOLS {}\nNROWS {}\nxllcenter 1\nyllcenter 1\ncellsize 2\n{levels}",
+        size[0], size[1]
+    );
+    Grid::read(&TextFile::from_bytes("g.asc", text.as_bytes()), "g.asc".as_ref())?.model(0.03)
+}
+
+#[test]
+fn a_plane_stays_a_plane_and_drains_down_its_slope() {
+    let Model { mesh, openings, .. } =
+        model([3, 3], "1.1 1.3 1.5\n0.7 0.9 1.1\n0.3 0.5 0.7").unwrap();
+    for cell in 0..18 {
+        let [x, y] = mesh.centroid(cell);
+        assert_relative_eq!(mesh.bed()[cell], 0.1 * x + 0.2 * y, epsilon = 1e-12);
+    }
+    assert_eq!(openings.len(), 12);
+    for opening in openings {
+        let ([x, y], Boundary::NormalFlow(slope)) =
+            (mesh.side(opening.slot).normal, opening.boundary)
+        else {
+            panic!()
+        };
+        assert!(mesh.twin(opening.slot).is_none());
+        assert_relative_eq!(slope, (-0.1 * x - 0.2 * y).max(0.001), epsilon = 1e-12);
+    }
+}
+
+#[test]
+fn a_thin_wall_keeps_its_height() {
+    assert_eq!(model([3, 1], "0 2 0").unwrap().mesh.bed(), [0.0, 0.0, 2.0, 2.0, 0.0, 0.0]);
+}
+
+#[test]
+fn only_gaps_that_reach_the_edge_drain() {
+    let enclosed = model([3, 3], "0 0 0\n0 -9999 0\n0 0 0").unwrap();
+    assert_eq!((enclosed.mesh.cell_count(), enclosed.openings.len()), (16, 12));
+    assert_eq!(model([3, 3], "0 nan 0\n0 -9999 0\n0 0 0").unwrap().openings.len(), 16);
+}
+
+#[test]
+fn a_bad_grid_is_refused() {
+    for (size, levels, expected) in [
+        ([2, 2], "1 2 3", "g.asc: there are 3 values, not 2 by 2"),
+        ([2, 1], "1 2\n3", "g.asc:7: there are more than 2 by 1 values"),
+        ([2, 1], "1 x", "g.asc:6: \"x\" is not a ground level"),
+        ([1, 1], "-9999", "g.asc: no pixel has data"),
+        ([0, 1], "", "g.asc:1: ncols must be a whole number from 1 up"),
+        ([99999, 99999], "1", "g.asc: 99999 by 99999 is over the limit of 2^26 pixels"),
+    ] {
+        assert_eq!(model(size, levels).unwrap_err().to_string(), expected);
+    }
+}
+
+#[test]
+fn a_rain_tables_heading_gives_the_unit_of_time() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for text in [
+        "0,5\n1800,0",
+        "time,mm/h\n0,5\n1800,0",
+        "time_min;rain_mm_h\n0;5\n30;0",
+        "t (h) rain\n0 5\n0.5 0",
+        "id,Rain (mm/h),Minutes\n1,5,0\n2,0,30",
+    ] {
+        std::fs::write(&file, text).unwrap();
+        assert_eq!(
+            read_rain(file.path()).unwrap().points(),
+            [[0.0, 5.0 * MM_PER_HOUR], [1800.0, 0.0]]
+        );
+    }
+    std::fs::write(&file, "time,rain (in/h)\n0,2").unwrap();
+    assert!(
+        read_rain(file.path()).unwrap_err().to_string().ends_with(":1: the rain must be in mm/h")
+    );
+}
