@@ -8,6 +8,7 @@ mod interrupt;
 mod nbody;
 mod options;
 mod selftest;
+mod surface;
 
 use std::process::ExitCode;
 
@@ -36,6 +37,10 @@ enum Command {
     ///
     /// With no input, it runs an example: a Plummer sphere of 1024 stars, to t = 1.
     Nbody(Box<nbody::Arguments>),
+    /// Simulate overland flow on a triangular mesh or an elevation grid
+    ///
+    /// With no model, it runs an example: an hour of rain on 5000 triangles of rolling ground.
+    Surface(Box<surface::Arguments>),
     /// List the back ends and devices, and why any cannot be used
     Devices,
     /// Compare a back end with the CPU, on the layer and on each solver
@@ -48,6 +53,7 @@ fn main() -> ExitCode {
     let profile = options.profile.then(Profile::start);
     let outcome = match command {
         Command::Nbody(arguments) => nbody::run(&arguments, &options, &console),
+        Command::Surface(arguments) => surface::run(&arguments, &options, &console),
         Command::Devices => devices::run(&options, &console),
         Command::Selftest => selftest::run(&options, &console),
     };

@@ -2,6 +2,7 @@
 
 mod layer;
 mod nbody;
+mod surface;
 
 use std::process::ExitCode;
 use std::time::Instant;
@@ -27,7 +28,7 @@ pub fn run(options: &Options, console: &Console) -> Result<ExitCode> {
     console.note(format_args!("Comparing {space} with {reference}"));
 
     let (mut results, mut failures) = (Vec::new(), 0);
-    for probe in layer::PROBES.iter().chain(nbody::PROBES) {
+    for probe in layer::PROBES.iter().chain(nbody::PROBES).chain(surface::PROBES) {
         let verdict = probe.run(&space, &reference);
         let passed = verdict.is_ok();
         let detail = verdict.unwrap_or_else(|error| error.to_string());

@@ -5,6 +5,7 @@ mod nbody;
 mod refusals;
 #[cfg(unix)]
 mod signals;
+mod surface;
 
 use std::path::{self, PathBuf};
 use std::process::{Command, Output};
