@@ -30,6 +30,14 @@ backend_tests! {
         assert_eq!(m.to_vec()?, (0..33).map(|k| (10 - k % 11u32).pow(2) * (k / 11)).collect::<Vec<_>>());
     }
 
+    fn validated_indices_feed_a_gather(space) {
+        let x = View::<usize>::from_fn(space, "x", 5, |k| 10 * k)?;
+        let table = Indices::new(&View::<u32>::from_fn(space, "table", 11, |k| k as u32 % 5)?, 5)?;
+        let mut y = View::<usize>::zeros(space, "y", 11)?;
+        parallel_for!(space, Simd(0..11), |pack| y.store_lanes(pack, x.gather(table.load_lanes(pack))))?;
+        assert_eq!(y.to_vec()?, (0..11).map(|k| k % 5 * 10).collect::<Vec<_>>());
+    }
+
     fn a_pack_knows_its_lanes(space) {
         let mut counts = View::<usize>::zeros(space, "counts", 2)?;
         let shared = counts.atomic();

@@ -6,7 +6,7 @@ use super::layout::{Axes, Layout};
 use super::{ReadOnly, View, copy::deep_copy};
 use crate::language::intrinsics::within;
 use crate::language::value::portable_wrapper;
-use crate::{Error, Max, Min, Result, parallel_reduce, portable};
+use crate::{Error, Lanes, Max, Min, PackedAxes, Result, parallel_reduce, portable};
 
 /// A private copy, which no other view can then change.
 fn frozen<const N: usize, L: Layout>(entries: &View<u32, N, L>) -> Result<ReadOnly<View<u32, N>>> {
@@ -56,6 +56,11 @@ impl<const N: usize> Indices<N> {
     /// In portable code, the entry at `index`.
     pub fn get(&self, index: impl Axes<N>) -> usize {
         within(0, 0, self.entries[index] as usize, 0, self.bound)
+    }
+
+    /// In portable code, the entries at a pack of neighbouring indices, for [`View::gather`].
+    pub fn load_lanes(&self, index: impl PackedAxes<N>) -> Lanes<usize> {
+        self.entries.load_lanes(index).map(|entry| within(0, 0, entry as usize, 0, self.bound))
     }
 
     /// The extent of one axis.
