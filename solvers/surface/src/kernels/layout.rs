@@ -7,24 +7,35 @@ use spelt::prelude::*;
 use crate::physics::boundary::{self, Edge, Outline};
 use crate::{Boundary, Mesh, Opening, Order};
 
-/// A number for each cell, which is stored once if all are equal.
+/// A number for each cell. A device's kernel is compiled for the one form or the other.
 #[portable]
-pub struct Field(View<f64>);
+pub enum Field {
+    Uniform(f64),
+    Varied(View<f64>),
+}
 
 #[portable]
 impl Field {
     #[host]
     pub fn new(space: &ExecSpace, label: &str, values: &[f64]) -> Result<Self> {
-        let is_uniform = values.iter().all(|&value| value == values[0]);
-        View::from_slice(space, label, if is_uniform { &values[..1] } else { values }).map(Self)
+        if values.iter().all(|&value| value == values[0]) {
+            return Ok(Self::Uniform(values[0]));
+        }
+        View::from_slice(space, label, values).map(Self::Varied)
     }
 
     pub fn load(&self, pack: Pack) -> Lanes<f64> {
-        if self.0.len() == 1 { Lanes::splat(self.0[0]) } else { self.0.load_lanes(pack) }
+        match self {
+            Self::Uniform(value) => Lanes::splat(*value),
+            Self::Varied(values) => values.load_lanes(pack),
+        }
     }
 
     pub fn gather(&self, cells: Lanes<usize>) -> Lanes<f64> {
-        if self.0.len() == 1 { Lanes::splat(self.0[0]) } else { self.0.gather(cells) }
+        match self {
+            Self::Uniform(value) => Lanes::splat(*value),
+            Self::Varied(values) => values.gather(cells),
+        }
     }
 }
 
@@ -123,12 +134,6 @@ pub fn rows<T: Element, const N: usize>(
 /// The slots of a cell.
 pub fn slots(cell: usize) -> [usize; 3] {
     [0, 1, 2].map(|edge| 3 * cell + edge)
-}
-
-/// Row `row` of `table` for a pack, as indices.
-#[portable]
-pub fn indices(table: &View<u32, 2>, row: usize, pack: Pack) -> Lanes<usize> {
-    table.load_lanes((row, pack)).map(|index| index as usize)
 }
 
 /// Sets `bits` to those of the largest of `values`, none of which is negative. Such floats order as

@@ -44,7 +44,7 @@ pub struct Sinks {
     /// Few, since a cell reuses a recent entry that equals its own.
     soils: View<Soil>,
     soil_of: Indices,
-    dry_depth: f64,
+    per_dry_depth: f64,
 }
 
 pub struct Losses {
@@ -60,7 +60,7 @@ impl Sinks {
         let depth = volume.max(0.0) / area;
         [
             self.drain[cell] * step,
-            area * evaporation(self.evaporation[cell], depth, self.dry_depth) * step,
+            area * evaporation(self.evaporation[cell], depth * self.per_dry_depth) * step,
             area * self.soils[self.soil_of.get(cell)].capacity(wetness, depth, step),
         ]
     }
@@ -109,7 +109,7 @@ impl Losses {
             evaporation: View::zeros(space, "evaporation", cells)?,
             soils: View::from_slice(space, "soils", &kinds)?,
             soil_of: Indices::new(&numbering.by_cell("soil", |cell| kind_of[cell])?, kinds.len())?,
-            dry_depth: options.dry_depth,
+            per_dry_depth: 1.0 / options.dry_depth,
         };
         Ok(Self { sinks, lost: View::zeros(space, "lost", cells)? })
     }

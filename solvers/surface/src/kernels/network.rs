@@ -14,7 +14,7 @@ pub struct Network {
     /// 1 / n.
     pub smoothness: Field,
     /// By edge and cell. On the outline a cell is its own neighbour, so no level differs there.
-    pub neighbours: View<u32, 2>,
+    pub neighbours: Indices<2>,
     /// By edge and cell: ψ L / √d, or on the outline -1 less the edge's number.
     pub coefficients: View<f64, 2>,
 }
@@ -30,7 +30,10 @@ impl Network {
             inverse_area: numbering.by_cell("inverse area", |cell| 1.0 / mesh.area(cell))?,
             bed: numbering.by_cell("bed", |cell| mesh.bed()[cell])?,
             smoothness: Field::new(space, "smoothness", &smoothness)?,
-            neighbours: numbering.rows("neighbours", |cell| slots(cell).map(neighbour))?,
+            neighbours: Indices::new(
+                &numbering.rows("neighbours", |cell| slots(cell).map(neighbour))?,
+                mesh.cell_count(),
+            )?,
             coefficients: numbering.rows("coefficients", |cell| slots(cell).map(link))?,
         })
     }

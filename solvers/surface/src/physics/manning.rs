@@ -91,8 +91,8 @@ pub fn outflow<T: Value>(
     coefficient * capacity(depth, smoothness).value * root.signed(fall)
 }
 
-/// The rate at which water of this depth evaporates, fading out below `dry_depth`.
+/// The rate at which water evaporates, by its `wetness`: its depth over the dry depth.
 #[portable]
-pub fn evaporation<T: Real>(potential: T, depth: T, dry_depth: f64) -> T {
-    larger(potential, T::ZERO) * smooth_step(depth * T::from_f64(1.0 / dry_depth))
+pub fn evaporation<T: Real>(potential: T, wetness: T) -> T {
+    larger(potential, T::ZERO) * smooth_step(wetness)
 }

@@ -9,7 +9,6 @@ use spelt::prelude::*;
 use super::control::Weights;
 use super::relax::{LinearSystem, allowed_residual, relaxation};
 use super::{Diffusive, Forecast, History, Wide};
-use crate::kernels::layout::indices;
 use crate::kernels::network::outline_edge;
 use crate::kernels::water::{Passage, Water};
 use crate::physics::boundary::{Edge, FLOW};
@@ -125,7 +124,7 @@ impl Diffusive {
             let mut through_faces = moved.load_lanes(pack) * weights.past;
             let [mut out, mut symmetric, mut skew, mut least] = [Wide::ZERO; 4];
             for edge in 0..3 {
-                let there = forecast.gather(indices(&network.neighbours, edge, pack));
+                let there = forecast.gather(network.neighbours.load_lanes((edge, pack)));
                 let coefficient = network.coefficients.load_lanes((edge, pack));
                 least = smaller(least, coefficient);
                 let face = link(here, there, larger(coefficient, Wide::ZERO) * weights.end, root);

@@ -5,7 +5,6 @@ use spelt::prelude::*;
 
 use super::assemble::{crossing, widen};
 use super::{Diffusive, History, Wide};
-use crate::kernels::layout::indices;
 use crate::kernels::losses::Losses;
 use crate::kernels::network::outline_edge;
 use crate::kernels::water::Water;
@@ -62,7 +61,7 @@ impl Diffusive {
             let mut entered = expected.load_lanes(pack) - leaving.load_lanes(pack) * correction;
             let mut gone = Wide::ZERO;
             for edge in 0..3 {
-                let others = x.gather(indices(&network.neighbours, edge, pack));
+                let others = x.gather(network.neighbours.load_lanes((edge, pack)));
                 entered += widen(links.load_lanes((edge, pack))) * widen(others);
             }
             for edge in 0..3 {

@@ -10,7 +10,7 @@ use spelt::prelude::*;
 use super::Wide;
 use crate::kernels::ONCE;
 use crate::kernels::clock::Clock;
-use crate::kernels::layout::{find_largest, indices};
+use crate::kernels::layout::find_largest;
 use crate::physics::number::larger;
 
 /// Pairs of sweeps between tests of the residual.
@@ -60,14 +60,14 @@ pub fn relaxation(symmetric: Wide, skew: Wide) -> Wide {
 /// What Jacobi's method makes of `from`.
 #[portable]
 fn jacobi(
-    (links, neighbours): (&View<f32, 2>, &View<u32, 2>),
+    (links, neighbours): (&View<f32, 2>, &Indices<2>),
     (right, inverse_diagonal): (&View<f32>, &View<f32>),
     from: &View<f32>,
     pack: Pack,
 ) -> Lanes<f32> {
     let mut sum = right.load_lanes(pack);
     for edge in 0..3 {
-        sum += links.load_lanes((edge, pack)) * from.gather(indices(neighbours, edge, pack));
+        sum += links.load_lanes((edge, pack)) * from.gather(neighbours.load_lanes((edge, pack)));
     }
     sum * inverse_diagonal.load_lanes(pack)
 }
@@ -90,7 +90,7 @@ impl LinearSystem {
         })
     }
 
-    pub fn solve(&mut self, space: &ExecSpace, neighbours: &View<u32, 2>) -> Result<()> {
+    pub fn solve(&mut self, space: &ExecSpace, neighbours: &Indices<2>) -> Result<()> {
         let Self { effort, is_done, .. } = self;
         parallel_for!(space, "start sweeps", ONCE, |[]| {
             effort[[]] = Effort { sweeps: 0, has_converged: false };
@@ -104,7 +104,7 @@ impl LinearSystem {
         })
     }
 
-    fn sweep(&mut self, space: &ExecSpace, neighbours: &View<u32, 2>, is_even: bool) -> Result<()> {
+    fn sweep(&mut self, space: &ExecSpace, neighbours: &Indices<2>, is_even: bool) -> Result<()> {
         let Self { links, right, inverse_diagonal, omega, solution, previous, .. } = self;
         let (links, right, inverse_diagonal) = (&*links, &*right, &*inverse_diagonal);
         let (from, to) = if is_even { (&*previous, solution) } else { (&*solution, previous) };
@@ -116,7 +116,7 @@ impl LinearSystem {
     }
 
     /// An odd sweep, which gives the solution's residual on the way.
-    fn sweep_and_test(&mut self, space: &ExecSpace, neighbours: &View<u32, 2>) -> Result<()> {
+    fn sweep_and_test(&mut self, space: &ExecSpace, neighbours: &Indices<2>) -> Result<()> {
         let Self { links, right, inverse_diagonal, omega, scale, solution, previous, .. } = self;
         let (links, right, inverse_diagonal) = (&*links, &*right, &*inverse_diagonal);
         let (solution, residuals) = (&*solution, &mut self.residuals);

@@ -13,7 +13,7 @@ use crate::{Mesh, Model};
 #[portable]
 pub struct Faces {
     /// The left and the right cell; the normal points to the right.
-    pub cells: View<u32, 2>,
+    pub cells: Indices<2>,
     pub normal: View<f64, 2>,
     /// ψ L.
     pub width: View<f64>,
@@ -29,7 +29,7 @@ pub struct Faces {
 #[portable]
 pub struct Cells {
     /// By edge and cell.
-    pub faces: View<u32, 2>,
+    pub faces: Indices<2>,
     /// By edge and cell: ψ L, negative for the right cell.
     pub widths: View<f64, 2>,
     /// From the centroid to edges 0 and 1, over the area; the three arms sum to zero.
@@ -100,12 +100,9 @@ pub fn lay_out(model: &Model, numbering: &Numbering) -> Result<(Faces, Cells)> {
     let single = |label, value: &(dyn Fn(usize) -> f64 + Sync)| {
         View::from_slice(space, label, &each(&lefts, value))
     };
+    let places = each(&lefts, |slot| pair(slot).map(|cell| order.place(cell) as u32));
     let faces = Faces {
-        cells: rows(
-            space,
-            "face cells",
-            &each(&lefts, |s| pair(s).map(|c| order.place(c) as u32)),
-        )?,
+        cells: Indices::new(&rows(space, "face cells", &places)?, mesh.cell_count())?,
         normal: rows(space, "normal", &each(&lefts, |slot| mesh.side(slot).normal))?,
         width: single("width", &width)?,
         inverse_distance: single("inverse distance", &|slot| 1.0 / distance(mesh, slot))?,
@@ -117,7 +114,10 @@ pub fn lay_out(model: &Model, numbering: &Numbering) -> Result<(Faces, Cells)> {
     let arms =
         |cell| [0, 1, 2, 3].map(|k| mesh.side(3 * cell + k / 2).arm[k % 2] / mesh.area(cell));
     let cells = Cells {
-        faces: numbering.rows("cell faces", |cell| slots(cell).map(|slot| face_of[slot]))?,
+        faces: Indices::new(
+            &numbering.rows("cell faces", |cell| slots(cell).map(|slot| face_of[slot]))?,
+            lefts.len() + outline.len(),
+        )?,
         widths: numbering.rows("cell widths", |cell| slots(cell).map(width))?,
         arms: numbering.rows("arms", arms)?,
         inverse_area: numbering.by_cell("inverse area", |cell| 1.0 / mesh.area(cell))?,

@@ -92,7 +92,7 @@ impl Inertial {
     /// The outward flow of each slot.
     pub fn flows(&self, numbering: &Numbering) -> Result<Vec<f64>> {
         let (flow, count) = (self.flow.to_vec()?, self.head.len());
-        let (faces, widths) = (self.cells.faces.to_vec()?, self.cells.widths.to_vec()?);
+        let (faces, widths) = (self.cells.faces.entries().to_vec()?, self.cells.widths.to_vec()?);
         let entries = (0..3 * count).map(|slot| slot % 3 * count + numbering.order.place(slot / 3));
         Ok(entries.map(|k| widths[k] * flow[faces[k] as usize]).collect())
     }

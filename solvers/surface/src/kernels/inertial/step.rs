@@ -4,7 +4,7 @@ use spelt::Result;
 use spelt::prelude::*;
 
 use super::Inertial;
-use crate::kernels::layout::{find_largest, indices};
+use crate::kernels::layout::find_largest;
 use crate::kernels::losses::Losses;
 use crate::kernels::water::Water;
 use crate::physics::boundary::{FLOW, NORMAL_FLOW, STAGE, WALL};
@@ -34,7 +34,8 @@ impl Inertial {
         let Water { volume, clock, .. } = water;
         parallel_for!(space, "faces", Simd(0..faces.width.len()), |pack| {
             let step = clock[[]].step;
-            let (left, right) = (indices(&faces.cells, 0, pack), indices(&faces.cells, 1, pack));
+            let (left, right) =
+                (faces.cells.load_lanes((0, pack)), faces.cells.load_lanes((1, pack)));
             let heads = [head.gather(left), head.gather(right)];
             let before = flow.load_lanes(pack);
             let margin =
@@ -108,7 +109,7 @@ impl Inertial {
                     // With the cell's other flows, this one may not carry it past the stage.
                     let mut need = rise / inverse_area[cell] - gain[cell] * step;
                     for side in 0..3 {
-                        let other = faces[[side, cell]] as usize;
+                        let other = faces.get([side, cell]);
                         if other < inner.len() {
                             need += widths[[side, cell]] * inner[other] * step;
                         }
@@ -131,7 +132,7 @@ impl Inertial {
         parallel_for!(space, "cells", Simd(0..volume.len()), |pack| {
             let mut out = [Wide::ZERO; 3];
             for edge in 0..3 {
-                let per_metre = flow.gather(indices(&cells.faces, edge, pack));
+                let per_metre = flow.gather(cells.faces.load_lanes((edge, pack)));
                 out[edge] = cells.widths.load_lanes((edge, pack)) * per_metre;
             }
             let rate = gain.load_lanes(pack) - (out[0] + out[1] + out[2]);
