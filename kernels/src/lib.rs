@@ -5,6 +5,7 @@
 //! | values in kernels and views | [`Vec2`], [`Vec3`], [`Vec4`], [`Mat2`], [`Mat3`], [`Complex`], [`F16`], [`Bf16`] |
 //! | whole views | [`vector`], [`sort`], [`algorithms`], [`random`], [`histogram()`], [`parallel_scatter!`] |
 //! | containers | [`HashMap`], [`Bitset`], [`DualView`], [`GrowingView`] |
+//! | neighbours, and sweeps over them | [`spatial`], [`colouring`] |
 //! | NumPy's files | `npy`, under the default feature of that name |
 //!
 //! ```
@@ -29,6 +30,7 @@
 
 pub mod algorithms;
 mod bitset;
+pub mod colouring;
 mod dual;
 mod growing;
 mod half;
@@ -40,6 +42,7 @@ pub mod random;
 mod scatter;
 mod small;
 pub mod sort;
+pub mod spatial;
 pub mod vector;
 
 pub use self::bitset::Bitset;

@@ -4,6 +4,7 @@ use spelt::Result;
 use spelt::prelude::*;
 use spelt_kernels::Vec3;
 use spelt_kernels::random::{Normal, Random};
+use spelt_kernels::spatial::Period;
 
 pub const CUTOFF: f64 = 2.5;
 const DENSITY: f64 = 0.8442;
@@ -15,8 +16,7 @@ pub struct Atoms {
     pub velocities: View<Vec3<f64>>,
     /// A row for each atom. Plain numbers can be updated atomically.
     pub forces: View<f64, 2>,
-    /// The side of the box.
-    pub side: f64,
+    pub period: Period,
 }
 
 impl Atoms {
@@ -36,14 +36,9 @@ impl Atoms {
             velocities[i] = Vec3::from_fn(|_| stream.sample(thermal));
         })?;
         let forces = View::zeros(space, "forces", [count, 3])?;
-        Ok(Self { positions, velocities, forces, side: cells as f64 * spacing })
+        let period = Period { origin: Vec3::ZERO, lengths: Vec3::splat(cells as f64 * spacing) };
+        Ok(Self { positions, velocities, forces, period })
     }
-}
-
-/// The shortest of the periodic images of `offset`.
-#[portable]
-pub fn nearest_image(offset: Vec3<f64>, side: f64) -> Vec3<f64> {
-    offset.map(|x| x - side * (x / side).round())
 }
 
 /// The force on an atom at `offset` from another, and their energy, which is 0 from the cutoff on.

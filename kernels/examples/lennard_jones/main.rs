@@ -10,7 +10,7 @@ use spelt::Result;
 use spelt::prelude::*;
 use spelt_kernels::Vec3;
 
-use crate::atoms::{Atoms, interaction, nearest_image};
+use crate::atoms::{Atoms, interaction};
 use crate::neighbours::{Neighbours, SKIN};
 
 const TIME_STEP: f64 = 0.005;
@@ -42,8 +42,8 @@ impl Simulation {
     /// Each pair is met once, and updates both atoms. Atomic sums round in no fixed order.
     fn find_forces(&mut self, space: &ExecSpace) -> Result<()> {
         self.atoms.forces.fill(0.0)?;
-        let (forces, x, side) =
-            (self.atoms.forces.atomic(), &self.atoms.positions, self.atoms.side);
+        let (forces, x, period) =
+            (self.atoms.forces.atomic(), &self.atoms.positions, self.atoms.period);
         let Neighbours { counts, lists, .. } = &self.neighbours;
         parallel_reduce!(space, "forces", 0..x.len(), Sum => self.potential, |i| {
             let add = |atom: usize, force: Vec3<f64>| {
@@ -54,7 +54,7 @@ impl Simulation {
             let (mut own, mut potential) = (Vec3::splat(0.0), 0.0);
             for k in 0..counts[i] as usize {
                 let j = lists[[i, k]] as usize;
-                let (force, energy) = interaction(nearest_image(x[i] - x[j], side));
+                let (force, energy) = interaction(period.nearest_image(x[i] - x[j]));
                 add(j, -force);
                 own += force;
                 potential += energy;
@@ -122,7 +122,7 @@ spelt::backend_tests! {
         for (i, found) in forces.chunks(3).enumerate() {
             let mut expected = Vec3::splat(0.0);
             for j in (0..x.len()).filter(|&j| j != i) {
-                let (force, energy) = interaction(nearest_image(x[i] - x[j], simulation.atoms.side));
+                let (force, energy) = interaction(simulation.atoms.period.nearest_image(x[i] - x[j]));
                 expected += force;
                 potential += 0.5 * energy;
             }

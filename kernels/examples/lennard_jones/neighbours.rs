@@ -2,72 +2,66 @@
 
 use spelt::prelude::*;
 use spelt::{Error, Result};
-use spelt_kernels::sort::sort_into_bins;
+use spelt_kernels::Vec3;
+use spelt_kernels::spatial::{Balls, Bounds, CellList, Period};
 
-use crate::atoms::{Atoms, CUTOFF, nearest_image};
+use crate::atoms::{Atoms, CUTOFF};
 
 /// The lists reach this far past the cutoff, so that they hold until an atom has moved half of it.
 pub const SKIN: f64 = 0.5;
 const REACH: f64 = CUTOFF + SKIN;
 const MAX_NEIGHBOURS: usize = 160;
 
+/// Two atoms are within reach if these meet.
+#[portable]
+impl Balls for Atoms {
+    fn ball(&self, index: usize) -> (Vec3<f64>, f64) {
+        (self.positions[index], 0.5 * REACH)
+    }
+}
+
 /// For each atom, those within reach that have a higher index.
 pub struct Neighbours {
     pub counts: View<u32>,
     pub lists: View<u32, 2>,
-    /// How many cells lie along a side.
-    across: usize,
-    cells: View<u32>,
-    by_cell: View<u32>,
-    cell_starts: View<u32>,
+    cells: CellList,
 }
 
 impl Neighbours {
     pub fn new(atoms: &Atoms) -> Result<Self> {
         let (space, count) = (atoms.positions.space(), atoms.positions.len());
-        let across = (atoms.side / REACH) as usize;
-        if across < 3 {
-            return Err(Error::Invalid(format!("the box must be at least {} wide", 3.0 * REACH)));
+        let Period { origin, lengths } = atoms.period;
+        if lengths.min_component() < 2.0 * REACH {
+            return Err(Error::Invalid(format!("the box must be at least {} wide", 2.0 * REACH)));
         }
+        let mut cells = CellList::new(space, count)?;
+        cells.lay_out(
+            Bounds { lower: origin, upper: origin + lengths },
+            atoms.period,
+            &[0.5 * REACH],
+            count,
+        )?;
         Ok(Self {
             counts: View::zeros(space, "neighbour counts", count)?,
             lists: View::zeros(space, "neighbours", [count, MAX_NEIGHBOURS])?,
-            across,
-            cells: View::zeros(space, "cells", count)?,
-            by_cell: View::zeros(space, "atoms by cell", count)?,
-            cell_starts: View::zeros(space, "cell starts", across.pow(3) + 1)?,
+            cells,
         })
     }
 
     /// A list that overflows is a bad index, and so an error.
     pub fn rebuild(&mut self, atoms: &Atoms) -> Result<()> {
-        let (space, count, across) = (atoms.positions.space(), atoms.positions.len(), self.across);
-        parallel_for!(space, "find cells", 0..count, |i| {
-            let along = |x: f64| {
-                (((x / atoms.side).rem_euclid(1.0) * across as f64) as usize).min(across - 1)
-            };
-            let cell = atoms.positions[i].map(along);
-            self.cells[i] = ((cell.z * across + cell.y) * across + cell.x) as u32;
-        })?;
-        sort_into_bins(&self.cells, &mut self.by_cell, &mut self.cell_starts)?;
-
-        parallel_for!(space, "list neighbours", 0..count, |i| {
-            let (own, mut found) = (self.cells[i] as usize, 0);
-            for around in 0..27 {
-                let step = |cell: usize, shift: usize| (cell + across - 1 + shift % 3) % across;
-                let (z, y) =
-                    (step(own / across / across, around / 9), step(own / across, around / 3));
-                let cell = (z * across + y) * across + step(own, around);
-                for k in self.cell_starts[cell]..self.cell_starts[cell + 1] {
-                    let j = self.by_cell[k as usize] as usize;
-                    let offset = nearest_image(atoms.positions[i] - atoms.positions[j], atoms.side);
-                    if j > i && offset.norm_squared() < REACH * REACH {
-                        self.lists[[i, found]] = j as u32;
-                        found += 1;
-                    }
+        let (Self { counts, lists, cells }, x) = (self, &atoms.positions);
+        cells.sort(atoms, x.len())?;
+        parallel_for!(x.space(), "list neighbours", 0..x.len(), |i| {
+            let mut found = 0;
+            cells.for_each_near(x[i], 0.5 * REACH, |slot| {
+                let j = cells.ball_at(slot);
+                if j > i && atoms.period.nearest_image(x[i] - x[j]).norm_squared() < REACH * REACH {
+                    lists[[i, found]] = j as u32;
+                    found += 1;
                 }
-            }
-            self.counts[i] = found as u32;
+            });
+            counts[i] = found as u32;
         })
     }
 }

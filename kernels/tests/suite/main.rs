@@ -2,6 +2,7 @@
 
 mod algorithms;
 mod bitset;
+mod colouring;
 mod half;
 mod hash_map;
 mod histogram;
@@ -11,5 +12,6 @@ mod random;
 mod scatter;
 mod small;
 mod sort;
+mod spatial;
 mod vector;
 mod views;
