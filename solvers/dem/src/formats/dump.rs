@@ -1,0 +1,49 @@
+//! Writing LAMMPS dumps.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use rayon::prelude::*;
+use spelt_io::write_atomically;
+
+use crate::{Grain, Model, Result};
+
+const COLUMNS: &str = "id type x y z radius vx vy vz qw qx qy qz omegax omegay omegaz";
+
+/// Writes one frame. Each number has the fewest digits that read back to its bits.
+pub fn write_dump(path: &Path, model: &Model, step: u64, grains: &[Grain]) -> Result<()> {
+    let has_shapes = !model.shapes.is_empty();
+    let row = |text: &mut String, grain: &Grain| {
+        let [x, y, z, w] = grain.orientation;
+        write!(text, "{} {}", grain.id, grain.material + 1)?;
+        for value in
+            [&grain.position[..], &[grain.radius], &grain.velocity, &[w, x, y, z], &grain.spin]
+                .concat()
+        {
+            write!(text, " {value:?}")?;
+        }
+        if has_shapes {
+            write!(text, " {}", grain.shape.map_or(0, |shape| shape + 1))?;
+        }
+        writeln!(text)
+    };
+    let rows = |grains: &[Grain]| {
+        let mut text = String::new();
+        grains.iter().try_for_each(|grain| row(&mut text, grain)).expect("a string takes any text");
+        text
+    };
+    let (bounds, lengths) = (super::frame(model, grains), model.settings.period().lengths);
+    let kinds = lengths.to_array().map(|length| if length > 0.0 { "pp" } else { "ff" }).join(" ");
+    Ok(write_atomically(path, |out| {
+        writeln!(out, "ITEM: TIMESTEP\n{step}\nITEM: NUMBER OF ATOMS\n{}", grains.len())?;
+        writeln!(out, "ITEM: BOX BOUNDS {kinds}")?;
+        for (lower, upper) in bounds.lower.to_array().into_iter().zip(bounds.upper.to_array()) {
+            writeln!(out, "{lower:?} {upper:?}")?;
+        }
+        writeln!(out, "ITEM: ATOMS {COLUMNS}{}", if has_shapes { " shape" } else { "" })?;
+        grains.chunks(1 << 18).try_for_each(|batch| {
+            let parts: Vec<_> = batch.par_chunks(1 << 12).map(rows).collect();
+            parts.iter().try_for_each(|part| out.write_all(part.as_bytes()))
+        })
+    })?)
+}

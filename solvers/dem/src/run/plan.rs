@@ -1,0 +1,90 @@
+//! What a run does besides taking steps.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Insertion, Packing};
+use crate::error::{not_negative, positive, require};
+use crate::{Error, Model, Result};
+
+const MAX_STEPS: f64 = 1e15;
+const MAX_OUTPUTS: f64 = 1e6;
+const MAX_BED_CELLS: usize = 1024;
+
+/// When a run inserts grains, writes and stops. Each time is rounded to a whole step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Plan {
+    /// When it ends.
+    pub until: f64,
+    /// What it writes.
+    pub output: Output,
+    /// The grains that it adds.
+    pub insertions: Vec<Insertion>,
+    /// For their places, sizes and orientations.
+    pub seed: u64,
+    /// Steers growth to make a dense packing, and ends the run when that is done.
+    pub packing: Option<Packing>,
+    /// What the walls are called in the log.
+    pub wall_names: Vec<String>,
+    /// What the shapes' files are called.
+    pub shape_names: Vec<String>,
+}
+
+/// What a run writes as it goes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Output {
+    /// The time between frames. With none, only the last is written.
+    pub every: Option<f64>,
+    /// The time between lines of the log; the default is a hundredth of the run.
+    pub log_every: Option<f64>,
+    /// The ids of grains whose positions are logged.
+    pub track: Vec<u64>,
+    /// How many cells the final bed's distance field has along its longest side; 0 for none.
+    pub bed_cells: usize,
+}
+
+impl Default for Output {
+    fn default() -> Self {
+        Self { every: None, log_every: None, track: Vec::new(), bed_cells: 128 }
+    }
+}
+
+impl Output {
+    pub(crate) fn check(&self) -> Result<()> {
+        self.every.map_or(Ok(()), |every| positive("every", every))?;
+        self.log_every.map_or(Ok(()), |every| positive("log_every", every))?;
+        require(
+            self.bed_cells <= MAX_BED_CELLS,
+            "bed_cells",
+            self.bed_cells as f64,
+            &format!("at most {MAX_BED_CELLS}"),
+        )
+    }
+}
+
+impl Plan {
+    /// One that only runs to `until`.
+    pub fn new(until: f64) -> Self {
+        let (output, insertions, wall_names, shape_names) = Default::default();
+        Self { until, output, insertions, seed: 0, packing: None, wall_names, shape_names }
+    }
+
+    pub(crate) fn check(&self, model: &Model) -> Result<()> {
+        not_negative("until", self.until)?;
+        let dt = model.settings.dt;
+        if self.until / dt > MAX_STEPS {
+            return Err(Error::invalid(
+                "until",
+                format!("is over {MAX_STEPS:e} steps of {dt:e} away"),
+            ));
+        }
+        self.output.check()?;
+        for (key, every) in [("every", self.output.every), ("log_every", self.output.log_every)] {
+            if every.is_some_and(|every| self.until / every.max(dt) > MAX_OUTPUTS) {
+                return Err(Error::invalid(key, "asks for over a million outputs"));
+            }
+        }
+        self.packing.iter().try_for_each(|packing| packing.check(model))?;
+        self.insertions.iter().try_for_each(|insertion| insertion.check(model))
+    }
+}

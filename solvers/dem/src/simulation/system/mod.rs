@@ -1,0 +1,199 @@
+//! The host's part of a step: when the lists are built, and what happens between runs of steps.
+
+mod lists;
+
+use std::time::Instant;
+
+use spelt::prelude::*;
+use spelt_kernels::spatial::CellList;
+
+use self::lists::is_carried;
+use super::{Core, State};
+use crate::Result;
+use crate::geometry::Forms;
+use crate::kernels::{Contacts, Hertz, Impulse, Lists, Load, Memory, Stepper, Totals, World};
+use crate::model::Engine;
+
+pub struct System<T> {
+    /// Its model and its progress are kept up to date, and the rest on demand.
+    state: State,
+    world: World<T>,
+    stepper: Box<dyn Stepper<T>>,
+    cells: CellList,
+    radii: [f64; 2],
+    way: Option<Submit>,
+    /// The step from which the lists are stale.
+    expiry: u64,
+    /// Whether the lists were built, and nothing has moved since.
+    is_fresh: bool,
+    wall_loads: Vec<Load>,
+}
+
+impl<T: Float + Default> System<T> {
+    pub fn new(space: &ExecSpace, mut state: State, forms: &Forms) -> Result<Self> {
+        let (settings, count, radii) = (&state.model.settings, state.present.len(), state.radii());
+        let is_hertz = settings.engine == Engine::Hertz;
+        let lists =
+            Lists::new(space, count, if is_hertz { Hertz::<T>::WIDTH } else { 0 }, !is_hertz)?;
+        let world = World::new(space, &state, forms, lists)?;
+        let has_moving_walls = state.model.walls.iter().any(is_carried);
+        let stepper: Box<dyn Stepper<T>> = if is_hertz {
+            Box::new(Hertz::new(&world, settings, has_moving_walls)?)
+        } else {
+            Box::new(Impulse::new(&world, settings, has_moving_walls, radii[0])?)
+        };
+        let (memory, wall_loads) =
+            (Memory::upload(space, &state)?, vec![Load::default(); state.model.walls.len()]);
+        state.contacts = Vec::new();
+        let cells = CellList::new(space, count)?;
+        let mut system = Self {
+            state,
+            world,
+            stepper,
+            cells,
+            radii,
+            way: None,
+            expiry: 0,
+            is_fresh: false,
+            wall_loads,
+        };
+        system.build(&memory)?;
+        Ok(system)
+    }
+
+    /// Builds the lists if they are stale, and the graph if there is none.
+    fn get_ready(&mut self) -> Result<Submit> {
+        if self.state.progress.steps >= self.expiry {
+            self.rebuild()?;
+        }
+        Ok(self.stepper.prepare(&mut self.world, self.way)?)
+    }
+
+    fn steer_temperature(&mut self, steps: u64) -> Result<()> {
+        let settings = &self.state.model.settings;
+        let Some(thermostat) = settings.thermostat else { return Ok(()) };
+        let (totals, share) =
+            (self.world.totals()?, (steps as f64 * settings.dt / thermostat.time).min(1.0));
+        let wanted = 1.5 * totals.grains as f64 * thermostat.temperature;
+        // Spins that are mere rounding, as with no friction, must not be blown up.
+        let factor = |energy: f64| {
+            if energy > 1e-9 * totals.energy() {
+                (1.0 + share * (wanted / energy - 1.0)).sqrt()
+            } else {
+                1.0
+            }
+        };
+        Ok(self.world.grains.rescale([totals.linear_energy, totals.angular_energy].map(factor))?)
+    }
+}
+
+impl<T: Float + Default> Core for System<T> {
+    fn refresh(&mut self) -> Result<()> {
+        if !self.is_fresh {
+            let walls = 0..self.wall_loads.len() as u32;
+            self.wall_loads = walls
+                .map(|wall| self.stepper.load_on(&self.world, wall))
+                .collect::<spelt::Result<_>>()?;
+            self.rebuild()?;
+        }
+        Ok(())
+    }
+
+    fn state(&self) -> &State {
+        &self.state
+    }
+
+    fn advance(&mut self, steps: u64) -> Result<()> {
+        let (end, settings) =
+            (self.state.progress.steps.saturating_add(steps), &self.state.model.settings);
+        let longest = settings
+            .thermostat
+            .map_or(u64::MAX, |thermostat| ((thermostat.time / settings.dt / 8.0) as u64).max(1));
+        while self.state.progress.steps < end {
+            self.get_ready()?;
+            let (stopwatch, most) =
+                (Instant::now(), end.min(self.expiry) - self.state.progress.steps);
+            let run = self.stepper.run(&mut self.world, most.min(longest))?;
+            self.steer_temperature(run.steps)?;
+            let progress = &mut self.state.progress;
+            progress.steps += run.steps;
+            self.world.step = progress.steps;
+            progress.sweeps += run.sweeps;
+            progress.scale = self.world.scale;
+            progress.seconds += stopwatch.elapsed().as_secs_f64();
+            self.is_fresh = false;
+            if run.is_stale {
+                self.expiry = 0;
+            }
+        }
+        Ok(())
+    }
+
+    fn relax(&mut self) -> Result<()> {
+        self.get_ready()?;
+        self.state.progress.sweeps += self.stepper.relax(&mut self.world)?.sweeps;
+        (self.is_fresh, self.expiry) = (false, 0);
+        Ok(())
+    }
+
+    fn submit_as(&mut self, way: Option<Submit>) -> Result<Submit> {
+        if self.way != way {
+            self.way = way;
+            self.stepper.forget_graph();
+        }
+        // For its kernels, which the first build had no use for.
+        self.stepper.remember(&self.world)?;
+        Ok(self.stepper.prepare(&mut self.world, way)?)
+    }
+
+    fn update(&mut self, with_history: bool) -> Result<State> {
+        self.refresh()?;
+        self.world.download(&mut self.state)?;
+        let mut state = self.state.clone();
+        if with_history {
+            self.stepper.remember(&self.world)?.download(&mut state)?;
+        }
+        Ok(state)
+    }
+
+    fn steer(&mut self, change: &dyn Fn(&mut crate::Settings)) -> Result<()> {
+        change(&mut self.state.model.settings);
+        (self.is_fresh, self.expiry) = (false, 0);
+        Ok(())
+    }
+
+    fn totals(&mut self) -> Result<Totals> {
+        self.refresh()?;
+        Ok(self.world.totals()?)
+    }
+
+    fn contacts(&mut self, tolerance: f64) -> Result<Contacts> {
+        self.refresh()?;
+        let World { space, grains, geometry, scale, lists, .. } = &self.world;
+        if self.state.model.settings.engine == Engine::Impulse {
+            return Ok(self.world.contacts(lists, tolerance)?);
+        }
+        let mut lists = Lists::new(space, grains.count, 0, true)?;
+        lists.build((&self.cells, &grains.anchors, geometry), grains.count, *scale, 0.0)?;
+        Ok(self.world.contacts(&lists, tolerance)?)
+    }
+
+    fn wall_loads(&mut self) -> Result<&[Load]> {
+        self.refresh().map(|()| &self.wall_loads[..])
+    }
+
+    fn loads_mut(&mut self) -> Result<&mut View<Load>> {
+        let grains = &mut self.world.grains;
+        if !*grains.has_loads {
+            grains.loads.realloc(self.state.catalogue.len())?;
+            grains.rests.fill(Default::default())?;
+            grains.has_loads = Const::new(true);
+            self.stepper.forget_graph();
+        }
+        Ok(&mut grains.loads)
+    }
+
+    fn kinematics(&mut self) -> Result<View<super::Kinematics>> {
+        Ok(self.world.kinematics(self.state.catalogue.len())?)
+    }
+}

@@ -1,0 +1,143 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use spelt::ExecSpace;
+use spelt_dem::*;
+
+use crate::{Folder, assert_refused};
+
+/// A stream of grains falls on a small table, and some fall off.
+const STREAM: &str = r#"
+until = 0.25
+gravity = [0, 0, -9.81]
+domain = { lower = [-1, -1, -0.01], upper = [1, 1, 1] }
+output = { every = 0.1, track = [1], bed_cells = 8 }
+material = { young = 1e6 }
+
+[[wall]]
+name = "table"
+solid = { box = { size = [0.02, 0.02, 0.002] } }
+
+[[grains]]
+region = { box = { size = [0.03, 0.03, 0.01], centre = [0, 0, 0.01] } }
+sizes = [[0.002, 1], [0.003, 1]]
+count = 12
+every = 0.05
+until = 0.2
+"#;
+
+/// The warnings of a run to its end.
+fn finish(run: &mut Run) -> Result<Vec<String>> {
+    let mut warnings = Vec::new();
+    let outcome = run.complete(&AtomicBool::new(false), |event| {
+        if let Event::Warning(warning) = event {
+            warnings.push(warning);
+        }
+    });
+    outcome.map(|outcome| assert_eq!(outcome, Outcome::Finished)).map(|()| warnings)
+}
+
+#[test]
+fn a_resumed_run_writes_the_files_of_an_unbroken_one() -> Result<()> {
+    for engine in ["hertz", "impulse"] {
+        let (space, folder) = (ExecSpace::cpu()?, Folder::new());
+        let scene = folder.scene(&format!("engine = \"{engine}\"{STREAM}"))?;
+        let mut unbroken = Run::start(&space, scene.clone(), Some(&folder.path("whole")))?;
+        assert_eq!(finish(&mut unbroken)?, [""; 0]);
+        let removed = unbroken.simulation().progress().removed;
+        assert!(removed > 0 && unbroken.simulation().count() + removed == 48);
+        assert!(unbroken.log().curve("table_fz").iter().any(|point| point[1] < 0.0));
+
+        let stop = AtomicBool::new(false);
+        let watch = |event| stop.store(matches!(event, Event::Reached(0.12..)), Ordering::Relaxed);
+        assert_eq!(
+            Run::start(&space, scene, Some(&folder.path("broken")))?.complete(&stop, watch)?,
+            Outcome::Interrupted
+        );
+        finish(&mut Run::resume(&ExecSpace::cpu_with_threads(1)?, &folder.path("broken"), None)?)?;
+        for name in [
+            "final.dump",
+            "final.vtp",
+            "frame_000002.dump",
+            "frames.pvd",
+            "log.csv",
+            "bed.vti",
+            "picture.png",
+        ] {
+            assert!(
+                folder.read(&format!("whole/{name}")) == folder.read(&format!("broken/{name}")),
+                "{engine}: {name}"
+            );
+        }
+        assert_refused(
+            Run::resume(&space, &folder.path("broken"), Some(0.1)),
+            "which the run has reached",
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn sizes_share_the_mass_and_nothing_overlaps() -> Result<()> {
+    for arrangement in ["random", "lattice"] {
+        let text = format!(
+            "until = 0\ndomain = {{ lower = [0, 0, 0], upper = [0.1, 0.1, 0.1], periodic = [true, true, false] }}\n[[grains]]\n\
+             region.box = {{ size = [0.1, 0.1, 0.1], centre = [0.05, 0.05, 0.05] }}\n\
+             sizes = [[0.003, 0.25], [0.004, 0.75]]\ntotal_mass = 0.6\narrangement = \"{arrangement}\""
+        );
+        let mut run = Run::start(&ExecSpace::cpu()?, Folder::new().scene(&text)?, None)?;
+        let grains = run.simulation().grains()?;
+        let mass_of = |radius| {
+            grains
+                .iter()
+                .filter(|grain| grain.radius == radius)
+                .filter_map(|grain| grain.mass)
+                .sum::<f64>()
+        };
+        assert!((mass_of(0.003) - 0.15).abs() < 1e-3 && (mass_of(0.004) - 0.45).abs() < 1e-3);
+        assert_eq!(run.simulation().contacts(0.0)?.pairs, 0);
+        assert_refused(
+            Run::start(&ExecSpace::cpu()?, Folder::new().scene(&text.replace("0.6", "1.5"))?, None),
+            "has room for only",
+        );
+    }
+    Ok(())
+}
+
+#[test]
+fn a_long_step_and_a_full_region_earn_warnings() -> Result<()> {
+    let warnings =
+        |text: &str| finish(&mut Run::start(&ExecSpace::cpu()?, Folder::new().scene(text)?, None)?);
+    let fast = warnings(
+        "until = 0.01\ndt = 1e-3\n[[grains]]\nposition = [0, 0, 0]\nradius = 0.001\nvelocity = [1, 0, 0]",
+    )?;
+    assert!(
+        fast.len() == 2
+            && fast[0].contains("Rayleigh")
+            && fast[1].contains("1.0 radii in one step"),
+        "{fast:?}"
+    );
+    let full = warnings(
+        "until = 1e-3\n[[grains]]\nregion.sphere.radius = 0.04\nradius = 0.01\ncount = 5\nevery = 1e-4",
+    )?;
+    assert!(full.len() == 1 && full[0].contains("found no room"), "{full:?}");
+    Ok(())
+}
+
+#[test]
+#[ignore = "half a minute"]
+fn heaps_have_the_angles_of_liggghts() -> Result<()> {
+    // LIGGGHTS 3.8.0 from the same start, with `rolling_friction epsd2` and `cohesion sjkr`.
+    for (rolling_friction, cohesion, expected) in
+        [(0.05, 0.0, 12.5), (0.2, 0.0, 18.1), (0.2, 4e4, 23.4)]
+    {
+        let mut scene = Folder::new().scene(include_str!("../../scenes/heap.toml"))?;
+        scene.model.materials[0] =
+            Material { rolling_friction, cohesion, ..scene.model.materials[0] };
+        let mut run = Run::start(&ExecSpace::cpu()?, scene, None)?;
+        finish(&mut run)?;
+        let [x, _, z] = run.simulation().totals()?.centre;
+        eprintln!("{:.1} degrees; LIGGGHTS {expected}", z.atan2(x).to_degrees());
+        assert!((z.atan2(x).to_degrees() - expected).abs() < 2.0);
+    }
+    Ok(())
+}

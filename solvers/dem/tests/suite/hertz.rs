@@ -1,0 +1,44 @@
+//! The Hertz engine against other programs, and against its own law.
+
+use spelt_dem::*;
+
+use crate::{assert_near, is_quick, long_tests, on_floor, rows, run};
+
+const RADIUS: f64 = 2e-3;
+
+spelt::backend_tests! {
+    fn oblique_impacts_match_the_reference(space) {
+        // A slow space takes one case that slides and then sticks.
+        let cases = rows(include_str!("../data/hertz_oblique.csv")).enumerate();
+        for (_, row) in cases.filter(|(k, _)| is_quick(space) || *k == 2) {
+            let row: Vec<f64> = row.iter().map(|cell| cell.parse().unwrap()).collect();
+            let material = Material { restitution: row[0], friction: row[1], ..Material::default() };
+            let mut model = on_floor(Engine::Hertz, 1e-7, material);
+            model.settings.gravity = [0.0; 3];
+            let ball = Grain { velocity: [row[2], 0.0, row[3]], ..Grain::sphere(1, [0.0, 0.0, 1.001 * RADIUS], RADIUS) };
+            let after = run(space, model, &[ball], 4000)?[0];
+            assert_near(after.velocity[0], row[7], 1e-3);
+            assert_near(after.velocity[2], row[8], 1e-3);
+            assert_near(after.spin[1] * RADIUS, row[9], 1e-3);
+        }
+    }
+}
+
+long_tests! {
+    fn cohesion_holds_a_grain_under_a_ceiling(space) {
+        let (cohesion, modulus) = (1e6, 1e8 / (2.0 * 0.96));
+        let mut model = on_floor(Engine::Hertz, 2e-6, Material { cohesion, ..Material::default() });
+        model.settings.gravity[2] = 9.81;
+        let mut simulation = Simulation::new(space, model, &[Grain::sphere(1, [0.0, 0.0, 0.995 * RADIUS], RADIUS)])?;
+        simulation.advance(5000)?;
+        let (overlap, weight) = (simulation.contacts(0.0)?.max_overlap, 9.81 * simulation.totals()?.mass);
+        let push = 4.0 / 3.0 * modulus * (RADIUS * overlap).sqrt() * overlap;
+        assert_near(cohesion * std::f64::consts::TAU * RADIUS * overlap - push, weight, 0.01 * weight);
+    }
+
+    fn a_run_that_diverges_says_so(space) {
+        let model = on_floor(Engine::Hertz, 1.0, Material::default());
+        let error = run(space, model, &[Grain::sphere(7, [0.0, 0.0, 0.5 * RADIUS], RADIUS)], 50).unwrap_err();
+        assert!(matches!(error, Error::Diverged { id: 7, .. }), "{error}");
+    }
+}
