@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod console;
+mod dem;
 mod devices;
 mod interrupt;
 mod nbody;
@@ -41,6 +42,10 @@ enum Command {
     ///
     /// With no model, it runs an example: an hour of rain on 5000 triangles of rolling ground.
     Surface(Box<surface::Arguments>),
+    /// Move grains that touch: pack a bed, empty a silo, turn a drum
+    ///
+    /// With no scene, it runs an example: sand that falls into a box.
+    Dem(Box<dem::Arguments>),
     /// List the back ends and devices, and why any cannot be used
     Devices,
     /// Compare a back end with the CPU, on the layer and on each solver
@@ -54,6 +59,7 @@ fn main() -> ExitCode {
     let outcome = match command {
         Command::Nbody(arguments) => nbody::run(&arguments, &options, &console),
         Command::Surface(arguments) => surface::run(&arguments, &options, &console),
+        Command::Dem(arguments) => dem::run(&arguments, &options, &console),
         Command::Devices => devices::run(&options, &console),
         Command::Selftest => selftest::run(&options, &console),
     };

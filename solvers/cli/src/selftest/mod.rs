@@ -1,5 +1,6 @@
 //! `spelt selftest`: each probe computes some numbers on the chosen space and on one CPU thread.
 
+mod dem;
 mod layer;
 mod nbody;
 mod surface;
@@ -28,7 +29,8 @@ pub fn run(options: &Options, console: &Console) -> Result<ExitCode> {
     console.note(format_args!("Comparing {space} with {reference}"));
 
     let (mut results, mut failures) = (Vec::new(), 0);
-    for probe in layer::PROBES.iter().chain(nbody::PROBES).chain(surface::PROBES) {
+    for probe in layer::PROBES.iter().chain(nbody::PROBES).chain(surface::PROBES).chain(dem::PROBES)
+    {
         let verdict = probe.run(&space, &reference);
         let passed = verdict.is_ok();
         let detail = verdict.unwrap_or_else(|error| error.to_string());

@@ -1,5 +1,6 @@
 //! The `spelt` binary, run as a user would. `SPELT_BINARY` names it, if it has been moved.
 
+mod dem;
 mod machine;
 mod nbody;
 mod refusals;
