@@ -142,6 +142,8 @@ impl ExecSpace {
         // A kernel that sizes its scratch by the limit must fit on both.
         limits.max_scratch_bytes =
             limits.max_scratch_bytes.min(device.backend().info().limits.max_scratch_bytes);
+        // One that shapes its teams for subgroups is compiled as the device would run it.
+        limits.subgroup_width = device.backend().info().limits.subgroup_width;
         let engine = Engine::CompileOnly(cpu.clone(), device, reports);
         Ok(Self::new(Inner { engine, limits, ..Inner::on_cpu(architecture.to_owned(), cpu) }))
     }
