@@ -6,6 +6,7 @@
 //! | whole views | [`vector`], [`sort`], [`algorithms`], [`random`], [`histogram()`], [`parallel_scatter!`] |
 //! | containers | [`HashMap`], [`Bitset`], [`DualView`], [`GrowingView`] |
 //! | neighbours, and sweeps over them | [`spatial`], [`colouring`] |
+//! | linear systems | `sparse` and `iterative`, under the feature `sparse` |
 //! | NumPy's files | `npy`, under the default feature of that name |
 //!
 //! ```
@@ -36,12 +37,16 @@ mod growing;
 mod half;
 pub mod hash_map;
 mod histogram;
+#[cfg(feature = "sparse")]
+pub mod iterative;
 #[cfg(feature = "npy")]
 pub mod npy;
 pub mod random;
 mod scatter;
 mod small;
 pub mod sort;
+#[cfg(feature = "sparse")]
+pub mod sparse;
 pub mod spatial;
 pub mod vector;
 

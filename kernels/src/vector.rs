@@ -86,6 +86,15 @@ pub fn multiply<T: Number>(
     parallel_for!(x.space(), "multiply", 0..len, |i| w[i] = x[i] * y[i])
 }
 
+/// `y = x`, rounded to the precision of `y`.
+pub fn convert<T: Float, U: Float>(
+    x: &View<T, 1, impl Layout>,
+    y: &mut View<U, 1, impl Layout>,
+) -> Result<()> {
+    let len = common_len("convert", x, y)?;
+    parallel_for!(x.space(), "convert", 0..len, |i| y[i] = U::from_f64(x[i].to_f64()))
+}
+
 /// The sum of the elements.
 pub fn sum<T: Number>(x: &View<T, 1, impl Layout>) -> Result<T> {
     parallel_reduce!(x.space(), "sum", 0..x.len(), Sum, |i| x[i])

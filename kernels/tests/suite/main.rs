@@ -12,6 +12,8 @@ mod random;
 mod scatter;
 mod small;
 mod sort;
+#[cfg(feature = "sparse")]
+mod sparse;
 mod spatial;
 mod vector;
 mod views;

@@ -3,6 +3,7 @@
 use std::cell::{Cell, OnceCell};
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
@@ -57,6 +58,14 @@ impl Console {
     pub fn alert(&self, text: impl Display) {
         // There is nowhere left to report that stderr failed.
         let _ = self.around_bar(|| writeln!(io::stderr(), "{text}"));
+    }
+
+    /// Moves earlier results out of the way, as [`spelt_io::set_aside`] does, and says where to.
+    pub fn set_aside(&self, files: &[PathBuf], stem: &Path) -> Result<()> {
+        if let Some(folder) = spelt_io::set_aside(files, stem)? {
+            self.alert(format_args!("Moved earlier results to {}", folder.display()));
+        }
+        Ok(())
     }
 
     /// What the user asked to see: on stdout, unless that is kept for JSON.

@@ -5,10 +5,12 @@
 mod console;
 mod dem;
 mod devices;
+mod fem;
 mod interrupt;
 mod nbody;
 mod options;
 mod selftest;
+mod sparse;
 mod surface;
 
 use std::process::ExitCode;
@@ -46,6 +48,14 @@ enum Command {
     ///
     /// With no scene, it runs an example: sand that falls into a box.
     Dem(Box<dem::Arguments>),
+    /// Solve -div(a grad u) + c u = f by finite elements of high order
+    ///
+    /// With no input, it runs an example: Poisson's equation in the unit cube, with f = 1.
+    Fem(Box<fem::Arguments>),
+    /// Solve a sparse linear system
+    ///
+    /// With no input, it runs an example: a 27-point stencil on a grid of 4096 points.
+    Sparse(Box<sparse::Arguments>),
     /// List the back ends and devices, and why any cannot be used
     Devices,
     /// Compare a back end with the CPU, on the layer and on each solver
@@ -60,6 +70,8 @@ fn main() -> ExitCode {
         Command::Nbody(arguments) => nbody::run(&arguments, &options, &console),
         Command::Surface(arguments) => surface::run(&arguments, &options, &console),
         Command::Dem(arguments) => dem::run(&arguments, &options, &console),
+        Command::Fem(arguments) => fem::run(&arguments, &options, &console),
+        Command::Sparse(arguments) => sparse::run(&arguments, &options, &console),
         Command::Devices => devices::run(&options, &console),
         Command::Selftest => selftest::run(&options, &console),
     };

@@ -5,6 +5,7 @@
 //! | read numbers from a text file | [`TextFile`], [`table`] |
 //! | write and keep results | [`write_atomically`], [`append`], [`set_aside`], [`Exact`] |
 //! | stop and resume a run | [`checkpoint`] |
+//! | read and write matrices | [`matrix_market`] |
 //! | draw a picture | [`plot`] |
 //! | write fields for ParaView | [`vtk`] |
 //!
@@ -14,6 +15,7 @@
 
 pub mod checkpoint;
 mod error;
+pub mod matrix_market;
 mod number;
 mod output;
 pub mod plot;

@@ -1,6 +1,7 @@
 //! `spelt selftest`: each probe computes some numbers on the chosen space and on one CPU thread.
 
 mod dem;
+mod fem;
 mod layer;
 mod nbody;
 mod surface;
@@ -29,8 +30,8 @@ pub fn run(options: &Options, console: &Console) -> Result<ExitCode> {
     console.note(format_args!("Comparing {space} with {reference}"));
 
     let (mut results, mut failures) = (Vec::new(), 0);
-    for probe in layer::PROBES.iter().chain(nbody::PROBES).chain(surface::PROBES).chain(dem::PROBES)
-    {
+    let probes = [layer::PROBES, nbody::PROBES, surface::PROBES, dem::PROBES, fem::PROBES];
+    for probe in probes.into_iter().flatten() {
         let verdict = probe.run(&space, &reference);
         let passed = verdict.is_ok();
         let detail = verdict.unwrap_or_else(|error| error.to_string());

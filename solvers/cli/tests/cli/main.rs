@@ -1,11 +1,13 @@
 //! The `spelt` binary, run as a user would. `SPELT_BINARY` names it, if it has been moved.
 
 mod dem;
+mod fem;
 mod machine;
 mod nbody;
 mod refusals;
 #[cfg(unix)]
 mod signals;
+mod sparse;
 mod surface;
 
 use std::path::{self, PathBuf};

@@ -1,0 +1,169 @@
+//! Products and norms of a sparse matrix.
+
+use std::sync::{Arc, OnceLock};
+
+use spelt::prelude::*;
+use spelt::{Error, Result};
+
+use super::Csr;
+use super::sliced::Sliced;
+use crate::iterative::Operator;
+use crate::vector;
+
+/// A sparse matrix on a space, which may be rectangular. Its products give the same bits on every
+/// back end.
+///
+/// It keeps its entries on the host too. The first use of the transpose stores that, so make one
+/// before recording a graph that has such a use.
+pub struct SparseMatrix<T> {
+    entries: Arc<Csr>,
+    pub(super) stored: Sliced<T>,
+    transposed: OnceLock<Box<Self>>,
+}
+
+impl<T: Float> SparseMatrix<T> {
+    /// Copies `entries` to a space.
+    pub fn new(space: &ExecSpace, entries: impl Into<Arc<Csr>>) -> Result<Self> {
+        let entries = entries.into();
+        Ok(Self { stored: Sliced::new(space, &entries)?, entries, transposed: OnceLock::new() })
+    }
+
+    /// The space that holds it.
+    pub fn space(&self) -> &ExecSpace {
+        self.stored.values.space()
+    }
+
+    /// Its entries on the host, which can be counted and displayed.
+    pub fn entries(&self) -> &Arc<Csr> {
+        &self.entries
+    }
+
+    /// The numbers of rows and of columns.
+    pub fn shape(&self) -> [usize; 2] {
+        self.entries.shape()
+    }
+
+    /// The transpose.
+    pub fn transposed(&self) -> Result<&Self> {
+        if let Some(transposed) = self.transposed.get() {
+            return Ok(transposed);
+        }
+        let transposed = Box::new(Self::new(self.space(), self.entries.transposed())?);
+        Ok(self.transposed.get_or_init(|| transposed))
+    }
+
+    /// `A = factor A`.
+    pub fn scale(&mut self, factor: T) -> Result<()> {
+        Arc::make_mut(&mut self.entries).scale(|value| value * factor.to_f64());
+        vector::scale(factor, &mut self.stored.values)?;
+        self.transposed.get_mut().map_or(Ok(()), |transposed| transposed.scale(factor))
+    }
+
+    /// The number of rows, if the lengths suit `y = A x`.
+    fn rows_for(&self, x: &View<T>, y: &View<T>) -> Result<usize> {
+        let shape = self.shape();
+        if shape == [y.len(), x.len()] {
+            return Ok(shape[0]);
+        }
+        Err(Error::Invalid(format!(
+            "a matrix of shape {shape:?} cannot take `{}`, of {} elements, to `{}`, of {}",
+            x.label(),
+            x.len(),
+            y.label(),
+            y.len()
+        )))
+    }
+
+    /// `y = A x`. For `y = Aᵀ x`, call it on [`transposed`](Self::transposed).
+    pub fn multiply(&self, x: &View<T>, y: &mut View<T>) -> Result<()> {
+        let (rows, a) = (self.rows_for(x, y)?, &self.stored);
+        parallel_for!(self.space(), "sparse product", 0..rows, |i| y[i] = a.times(i, x))
+    }
+
+    /// `y = y + A x`.
+    pub fn multiply_add(&self, x: &View<T>, y: &mut View<T>) -> Result<()> {
+        let (rows, a) = (self.rows_for(x, y)?, &self.stored);
+        parallel_for!(self.space(), "sparse product, added", 0..rows, |i| y[i] += a.times(i, x))
+    }
+
+    /// `uᵀ A v`.
+    pub fn scalar_product(&self, u: &View<T>, v: &View<T>) -> Result<T> {
+        let (rows, a) = (self.rows_for(v, u)?, &self.stored);
+        parallel_reduce!(self.space(), "sparse form", 0..rows, Sum, |i| u[i] * a.times(i, v))
+    }
+
+    /// Sets `r = b - A x`, and gives its Euclidean length.
+    pub fn residual(&self, x: &View<T>, b: &View<T>, r: &mut View<T>) -> Result<T> {
+        self.multiply(x, r)?;
+        vector::axpby(T::ONE, b, -T::ONE, r)?;
+        vector::norm_2(r)
+    }
+
+    /// The largest sum of magnitudes in a row.
+    pub fn norm_max(&self) -> Result<T> {
+        let (rows, a) = (self.shape()[0], &self.stored);
+        let largest = parallel_reduce!(self.space(), "row sums", 0..rows, Max, |i| {
+            let row = a.row(i);
+            (0..row.len).fold(T::ZERO, |sum, k| sum + a.value(row, k).abs())
+        })?;
+        Ok(if rows == 0 { T::ZERO } else { largest })
+    }
+
+    /// The largest sum of magnitudes in a column.
+    pub fn norm_1(&self) -> Result<T> {
+        self.transposed()?.norm_max()
+    }
+
+    /// The root of the sum of the squares of all entries.
+    pub fn norm_frobenius(&self) -> Result<T> {
+        let (rows, a) = (self.shape()[0], &self.stored);
+        let squares = parallel_reduce!(self.space(), "squared entries", 0..rows, Sum, |i| {
+            let row = a.row(i);
+            (0..row.len).fold(T::ZERO, |sum, k| sum + a.value(row, k).powi(2))
+        })?;
+        Ok(squares.sqrt())
+    }
+
+    /// The reciprocals of the diagonal's entries.
+    pub fn inverse_diagonal(&self) -> super::Result<View<T>> {
+        let (rows, a) = (self.entries.order()?, &self.stored);
+        let mut inverse = View::zeros(self.space(), "inverse diagonal", rows)?;
+        let row = parallel_reduce!(self.space(), "invert diagonal", 0..rows, Min, |i| {
+            let row = a.row(i);
+            let diagonal = a.find(row, i).map_or(T::ZERO, |k| a.value(row, k));
+            inverse[i] = diagonal.recip();
+            if diagonal == T::ZERO { i } else { usize::MAX }
+        })?;
+        if row < rows { Err(super::Error::MissingDiagonal { row }) } else { Ok(inverse) }
+    }
+
+    /// Whether it equals its transpose exactly, in its pattern too.
+    pub(super) fn is_symmetric(&self) -> super::Result<bool> {
+        let (rows, a) = (self.entries.order()?, &self.stored);
+        // Each entry below the diagonal has its own mirror, so equal counts leave none over above.
+        let (is_mirrored, excess) =
+            parallel_reduce!(self.space(), "symmetry", 0..rows, (All, Sum), |i| {
+                let row = a.row(i);
+                let lower = a.count_before(row, i);
+                let is_mirrored = (0..lower).all(|k| {
+                    let other = a.row(a.column(row, k));
+                    a.find(other, i)
+                        .map_or(false, |mirror| a.value(other, mirror) == a.value(row, k))
+                });
+                (is_mirrored, (row.len - a.count_before(row, i + 1)) as i64 - lower as i64)
+            })?;
+        Ok(is_mirrored && excess == 0)
+    }
+}
+
+impl<T: Float> Operator<T> for &SparseMatrix<T> {
+    fn apply(&mut self, x: &View<T>, y: &mut View<T>) -> Result<()> {
+        self.multiply(x, y)
+    }
+}
+
+impl<T: Float> Operator<T> for SparseMatrix<T> {
+    fn apply(&mut self, x: &View<T>, y: &mut View<T>) -> Result<()> {
+        self.multiply(x, y)
+    }
+}

@@ -1,0 +1,185 @@
+use spelt::prelude::*;
+use spelt_kernels::iterative::{
+    Boxed, Ending, Jacobi, Krylov, Method, Multigrid, Operator, Settings,
+};
+use spelt_kernels::sparse::{Csr, Error, IncompleteFactors, Result, SparseMatrix};
+use spelt_kernels::vector;
+
+#[track_caller]
+fn assert_close(found: f64, expected: f64, tolerance: f64) {
+    assert!((found - expected).abs() <= tolerance * expected.abs(), "{found} should be {expected}");
+}
+
+fn dense<const N: usize>(rows: &[[f64; N]]) -> Csr {
+    let nonzero = |row: usize, entries: &mut Vec<_>| {
+        entries.extend((0..).zip(rows[row]).filter(|entry| entry.1 != 0.0))
+    };
+    Csr::from_rows([rows.len(), N], nonzero).unwrap()
+}
+
+/// Positive definite, and yet IC(0) breaks down on it (Kershaw 1978).
+fn kershaw() -> Csr {
+    dense(&[[3., -2., 0., 2.], [-2., 3., -2., 0.], [0., -2., 3., -2.], [2., 0., -2., 3.]])
+}
+
+/// Diagonally dominant, with an irregular pattern that is not symmetric, and one full row.
+fn lopsided(n: usize) -> Csr {
+    let fill = |row: usize, entries: &mut Vec<_>| {
+        let others =
+            (1..if row == n / 2 { n } else { row % 5 + 2 }).map(|k| (row + k * k * 7 + k) % n);
+        entries.extend(others.map(|column| (column as u32, ((row * column) as f64).cos())));
+        entries.push((row as u32, 0.5 + entries.len() as f64));
+    };
+    Csr::from_rows([n, n], fill).unwrap()
+}
+
+fn ones(space: &ExecSpace, len: usize) -> spelt::Result<View<f64>> {
+    View::from_slice(space, "ones", &vec![1.0; len])
+}
+
+fn image(operator: &mut dyn Operator<f64>, x: &View<f64>) -> spelt::Result<View<f64>> {
+    let mut y = View::zeros(x.space(), "y", x.len())?;
+    operator.apply(x, &mut y).map(|()| y)
+}
+
+/// Solves for a right-hand side of ones, and gives the iterations.
+fn iterations(
+    a: &SparseMatrix<f64>,
+    method: Method,
+    preconditioner: Option<Boxed<f64>>,
+) -> Result<usize> {
+    let (space, n) = (a.space(), a.shape()[0]);
+    let settings = Settings { method, tolerance: 1e-10, max_iterations: 500 };
+    let (b, mut x) = (ones(space, n)?, View::zeros(space, "x", n)?);
+    let outcome = Krylov::new(space, n, a, preconditioner, settings)?.solve(&b, &mut x)?;
+    assert!(outcome.is_converged(), "{method:?} {outcome}");
+    assert!(a.residual(&x, &b, &mut ones(space, n)?)? < 2e-10 * (n as f64).sqrt());
+    Ok(outcome.iterations)
+}
+
+spelt::backend_tests! {
+    fn a_rectangular_matrix_has_its_products_and_norms(space) {
+        let triplets = [(1, 2, 4.0), (0, 0, 1.0), (1, 0, -3.0), (0, 1, 0.0), (0, 0, 1.0)];
+        let mut a = SparseMatrix::<f32>::new(space, Csr::from_triplets([2, 3], triplets)?)?;
+        assert_eq!(a.entries().to_string(), "(0,0) 2\n(0,1) 0\n(1,0) -3\n(1,2) 4\n");
+        assert_eq!(format!("{:#.0}", a.entries()), "      2e0      0e0         \n     -3e0               4e0\n");
+        assert_eq!([a.norm_1()?, a.norm_max()?, a.norm_frobenius()?], [5.0, 7.0, 29f32.sqrt()]);
+
+        let (mut x, mut y) = (View::from_slice(space, "x", &[1.0, 5.0, 2.0])?, View::from_slice(space, "y", &[1.0, 1.0])?);
+        assert_eq!(a.scalar_product(&y, &x)?, 7.0);
+        a.scale(2.0)?;
+        a.multiply_add(&x, &mut y)?;
+        a.transposed()?.multiply(&y, &mut x)?;
+        assert_eq!((y.to_vec()?, x.to_vec()?), (vec![5.0, 11.0], vec![-46.0, 0.0, 88.0]));
+        assert!(a.multiply(&y, &mut x).unwrap_err().to_string().contains("shape [2, 3]"));
+    }
+
+    // The numbers are from SciPy 1.17.1 and ilupp 1.0.2.
+    fn the_stencil_matches_scipy(space) {
+        let a = SparseMatrix::<f64>::new(space, Csr::stencil_27(10)?)?;
+        let (x, b) = (View::from_fn(space, "x", 1000, |i| (i as f64).sin())?, ones(space, 1000)?);
+        assert_close(vector::norm_2(&image(&mut &a, &x)?)?, 662.9827604189, 1e-11);
+        assert_close(a.residual(&x, &b, &mut ones(space, 1000)?)?, 663.737198557, 1e-11);
+        let mut factors = IncompleteFactors::cholesky(&a, 0.0)?;
+        assert_close(vector::norm_2(&image(&mut factors, &b)?)?, 5.412460378653, 1e-9);
+        assert_close(factors.pivots().read()?[999].sqrt(), 5.062406319911, 1e-9);
+        assert_eq!(iterations(&a, Method::Cg, None)?, 16);
+        assert_eq!(iterations(&a, Method::Cg, Some(Box::new(factors)))?, 12);
+        assert!(iterations(&a, Method::Cg, Some(Multigrid::algebraic(space, a.entries().clone(), &|_| 0)?))? <= 8);
+    }
+
+    fn incomplete_factors_of_the_transpose_are_the_transpose(space) {
+        let a = SparseMatrix::<f64>::new(space, lopsided(301))?;
+        let (x, y) = (View::from_fn(space, "x", 301, |i| (i as f64).sin())?, ones(space, 301)?);
+        let forward = image(&mut IncompleteFactors::lu(&a, 0.0)?, &x)?;
+        let backward = image(&mut IncompleteFactors::lu(a.transposed()?, 0.0)?, &y)?;
+        assert_close(vector::dot(&y, &forward)?, vector::dot(&x, &backward)?, 1e-12);
+
+        let cpu = ExecSpace::cpu_with_threads(1)?;
+        let mut same = IncompleteFactors::lu(&SparseMatrix::new(&cpu, lopsided(301))?, 0.0)?;
+        assert_eq!(forward.to_vec()?, image(&mut same, &x.duplicate_on(&cpu)?)?.to_vec()?);
+    }
+
+    fn bad_pivots_name_their_row(space) {
+        let a = SparseMatrix::<f64>::new(space, kershaw())?;
+        assert!(matches!(IncompleteFactors::cholesky(&a, 0.0), Err(Error::Pivot { row: 3, .. })));
+        assert!(iterations(&a, Method::Cg, Some(Box::new(IncompleteFactors::cholesky(&a, 0.5)?)))? <= 4);
+        assert_close(IncompleteFactors::lu(&a, 0.0)?.pivots().read()?[3], -5.0, 1e-14);
+
+        let singular = SparseMatrix::<f64>::new(space, dense(&[[1., 1., 0.], [1., 1., 1.], [0., 1., 1.]]))?;
+        assert_eq!(IncompleteFactors::lu(&singular, 0.0).err(), Some(Error::Pivot { row: 1, pivot: 0.0 }));
+        let hollow = SparseMatrix::<f64>::new(space, dense(&[[1., 1.], [1., 0.]]))?;
+        assert_eq!(IncompleteFactors::lu(&hollow, 0.0).err(), Some(Error::MissingDiagonal { row: 1 }));
+        assert_eq!(hollow.inverse_diagonal().err(), Some(Error::MissingDiagonal { row: 1 }));
+
+        let lower = SparseMatrix::<f64>::new(space, dense(&[[4., 0.], [2., 5.]]))?;
+        assert_eq!(IncompleteFactors::cholesky(&lower, 0.0)?.pivots().to_vec()?, [4.0, 4.0]);
+    }
+
+    fn unsymmetric_systems_are_solved(space) {
+        let a = SparseMatrix::<f64>::new(space, lopsided(40))?;
+        for method in [Method::Gmres { restart: 4 }, Method::Gmres { restart: 99 }, Method::BiCgStab] {
+            let plain = iterations(&a, method, None)?;
+            assert!(iterations(&a, method, Some(Box::new(Jacobi::new(a.inverse_diagonal()?))))? < plain);
+        }
+        let identity = SparseMatrix::<f64>::new(space, dense(&[[2., 0.], [0., 2.]]))?;
+        for method in [Method::Gmres { restart: 4 }, Method::BiCgStab] {
+            assert_eq!(iterations(&identity, method, None)?, 1);
+        }
+    }
+
+    fn a_solver_tells_how_it_ended(space) {
+        let a = SparseMatrix::<f64>::new(space, dense(&[[1., 0., 0.], [0., 2., 0.], [0., 0., -1.]]))?;
+        let mut cg = Krylov::new(space, 3, &a, None, Settings { max_iterations: 2, ..Settings::default() })?;
+        for (b, ending, count) in [
+            ([0., 0., 0.], Ending::Converged, 0),
+            ([1e-200, 1e-200, 0.], Ending::Converged, 2),
+            ([1e200, 0., 0.], Ending::Converged, 1),
+            ([1., 1., 1.], Ending::Exhausted, 2),
+            ([1., 0., 1.], Ending::BrokeDown, 1),
+        ] {
+            let outcome = cg.solve(&View::from_slice(space, "b", &b)?, &mut View::zeros(space, "x", 3)?)?;
+            assert_eq!((outcome.ending, outcome.iterations), (ending, count), "{b:?}");
+        }
+    }
+}
+
+#[cfg(feature = "direct")]
+mod direct {
+    use spelt_kernels::sparse::{Cholesky, DenseLu, SparseLu};
+
+    use super::*;
+
+    fn check_inverse(a: &SparseMatrix<f64>, inverse: &mut dyn Operator<f64>) -> Result<()> {
+        for frequency in [0.0, 1.0] {
+            let b = View::from_fn(a.space(), "b", a.shape()[0], |i| (frequency * i as f64).cos())?;
+            assert!(a.residual(&image(inverse, &b)?, &b, &mut b.duplicate()?)? < 1e-12);
+        }
+        Ok(())
+    }
+
+    spelt::backend_tests! {
+        fn factors_invert_their_matrix(space) {
+            for entries in [Csr::stencil_27(6)?, Csr::stencil_27(1)?, kershaw(), dense(&[[2., 0.], [0., 3.]])] {
+                let a = SparseMatrix::new(space, entries)?;
+                check_inverse(&a, &mut Cholesky::new(space, a.entries())?)?;
+            }
+            for entries in [lopsided(33), dense(&[[0., 1.], [1., 0.]])] {
+                let a = SparseMatrix::new(space, entries)?;
+                check_inverse(&a, &mut DenseLu::new(&a)?)?;
+                check_inverse(&a, &mut SparseLu::new(a.entries())?)?;
+            }
+        }
+
+        fn matrices_with_no_factors_are_refused(space) {
+            let cholesky = |entries| Cholesky::<f64>::new(space, &entries).err();
+            assert_eq!(cholesky(dense(&[[1., 0.], [0., -1.]])), Some(Error::NotPositiveDefinite { row: 1 }));
+            assert_eq!(cholesky(dense(&[[1., 1.], [0., 1.]])), Some(Error::NotSymmetric { row: 0, column: 1 }));
+            assert_eq!(cholesky(dense(&[[1., 1.]])), Some(Error::NotSquare { rows: 1, columns: 2 }));
+            for singular in [dense(&[[1., 2.], [2., 4.]]), dense(&[[1., 0.], [2., 0.]]), dense(&[[1., 2.], [0., 0.]])] {
+                assert!(matches!(SparseLu::new(&singular), Err(Error::Singular { .. })));
+                assert!(matches!(DenseLu::<f64>::new(&SparseMatrix::new(space, singular)?), Err(Error::Singular { .. })));
+            }
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! `spelt sparse`.
+
+mod arguments;
+mod benchmark;
+mod input;
+
+use std::process::ExitCode;
+use std::slice;
+use std::time::Instant;
+
+use clap::ValueEnum;
+use serde_json::{Value, json};
+use spelt::View;
+use spelt_io::matrix_market;
+use spelt_kernels::iterative::{self, Boxed, Jacobi, Krylov, Multigrid, Settings};
+use spelt_kernels::sparse::{Cholesky, DenseLu, IncompleteFactors, SparseLu, SparseMatrix};
+use spelt_kernels::vector;
+
+pub use self::arguments::Arguments;
+use self::arguments::{Method, Preconditioner};
+use crate::Result;
+use crate::console::Console;
+use crate::options::Options;
+
+/// Factors that leave a larger residual than this, and than the tolerance, belong to a matrix that
+/// is singular but for rounding.
+const MAX_DIRECT_RESIDUAL: f64 = 1e-4;
+
+pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Result<ExitCode> {
+    let (stopwatch, space) = (Instant::now(), options.space()?);
+    let standard = if arguments.benchmark { "stencil:200" } else { "stencil:16" };
+    let a = SparseMatrix::new(
+        &space,
+        input::matrix(arguments.matrix.as_deref().unwrap_or(standard.as_ref()))?,
+    )?;
+    let (rows, entries) = (a.shape()[0], a.entries().entry_count());
+    console.note(format_args!("{rows} rows and {entries} entries, on {space}"));
+
+    let mut summary = if arguments.benchmark {
+        benchmark::run(&a, console)
+    } else {
+        solve(&a, arguments, console)
+    }?;
+    summary["backend"] = space.name().into();
+    summary["device"] = space.model().into();
+    summary["rows"] = rows.into();
+    summary["nnz"] = entries.into();
+    summary["total_seconds"] = stopwatch.elapsed().as_secs_f64().into();
+    console.json(&summary);
+    Ok(ExitCode::SUCCESS)
+}
+
+enum Solver<'a> {
+    Iterative(Box<Krylov<'a, f64>>),
+    Direct(Boxed<'a, f64>),
+}
+
+fn solve(a: &SparseMatrix<f64>, arguments: &Arguments, console: &Console) -> Result<Value> {
+    let (space, rows) = (a.space(), a.shape()[0]);
+    let sides = arguments
+        .rhs
+        .as_deref()
+        .map_or(Ok(vec![1.0; rows]), |path| input::right_hand_sides(path, rows))?;
+    let method = arguments
+        .method
+        .unwrap_or_else(|| a.entries().check_symmetric().map_or(Method::Gmres, |()| Method::Cg));
+    let name =
+        method.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
+
+    let stopwatch = Instant::now();
+    let mut solver = prepare(a, method, arguments, console)?;
+    space.fence()?;
+    let setup = stopwatch.elapsed();
+    let (mut solutions, mut iterations, mut residual) = (Vec::new(), 0, 0f64);
+    for side in sides.chunks(rows) {
+        let (b, mut x) = (View::from_slice(space, "b", side)?, View::zeros(space, "x", rows)?);
+        match &mut solver {
+            Solver::Iterative(krylov) => {
+                let outcome = krylov.solve(&b, &mut x)?;
+                if !outcome.is_converged() {
+                    return Err(
+                        format!("{name} {outcome}; try another method or preconditioner").into()
+                    );
+                }
+                (iterations, residual) =
+                    (iterations + outcome.iterations, residual.max(outcome.residual));
+            }
+            Solver::Direct(inverse) => {
+                inverse.apply(&b, &mut x)?;
+                let left = a.residual(&x, &b, &mut b.duplicate()?)?
+                    / vector::norm_2(&b)?.max(f64::MIN_POSITIVE);
+                if left.is_nan() || left > arguments.tolerance.max(MAX_DIRECT_RESIDUAL) {
+                    return Err(format!("the matrix is singular to working precision: {name} leaves a residual of {left:.2e}").into());
+                }
+                residual = residual.max(left);
+            }
+        }
+        solutions.extend(x.into_vec()?);
+    }
+    let (setup, seconds) = (setup.as_secs_f64(), (stopwatch.elapsed() - setup).as_secs_f64());
+    let norm = solutions.iter().fold(0.0, |norm: f64, x| norm.hypot(*x));
+    console.note(format_args!(
+        "{name}: {iterations} iterations, residual {residual:.2e}, solution's norm {norm:.10e}; set-up {setup:.3} s, solve {seconds:.3} s"
+    ));
+    if let Some(path) = &arguments.out {
+        console.set_aside(slice::from_ref(path), path)?;
+        matrix_market::write_columns(path, rows, &solutions)?;
+    }
+    Ok(json!({
+        "method": name,
+        "iterations": iterations,
+        "residual": residual,
+        "solution_norm": norm,
+        "setup_seconds": setup,
+        "seconds": seconds,
+    }))
+}
+
+fn prepare<'a>(
+    a: &'a SparseMatrix<f64>,
+    method: Method,
+    arguments: &Arguments,
+    console: &Console,
+) -> Result<Solver<'a>> {
+    let (space, entries) = (a.space(), a.entries());
+    let direct = |inverse| {
+        if arguments.preconditioner != Preconditioner::None {
+            console.alert("warning: a direct method has no use for a preconditioner");
+        }
+        Ok(Solver::Direct(inverse))
+    };
+    let method = match method {
+        Method::Cholesky => return direct(Box::new(Cholesky::new(space, entries)?)),
+        Method::Lu => return direct(Box::new(SparseLu::new(entries)?)),
+        Method::DenseLu => return direct(Box::new(DenseLu::new(a)?)),
+        Method::Cg => {
+            entries
+                .check_symmetric()
+                .map_err(|error| format!("for cg {error}; use gmres or bicgstab"))?;
+            iterative::Method::Cg
+        }
+        Method::Gmres => iterative::Method::Gmres { restart: arguments.restart.into() },
+        Method::Bicgstab => iterative::Method::BiCgStab,
+    };
+    let preconditioner: Option<Boxed<f64>> = match arguments.preconditioner {
+        Preconditioner::None => None,
+        Preconditioner::Jacobi => Some(Box::new(Jacobi::new(a.inverse_diagonal()?))),
+        Preconditioner::Ic => Some(Box::new(IncompleteFactors::cholesky(a, arguments.shift)?)),
+        Preconditioner::Ilu => Some(Box::new(IncompleteFactors::lu(a, arguments.shift)?)),
+        Preconditioner::Amg => {
+            entries.check_symmetric().map_err(|error| format!("for amg {error}; use ilu"))?;
+            Some(Multigrid::algebraic(space, entries.clone(), &|_| 0)?)
+        }
+    };
+    let settings = Settings {
+        method,
+        tolerance: arguments.tolerance,
+        max_iterations: arguments.max_iterations,
+    };
+    Ok(Solver::Iterative(Krylov::new(space, a.shape()[0], a, preconditioner, settings)?.into()))
+}

@@ -1,0 +1,7 @@
+//! Meshes in, and solutions out.
+
+pub mod gmsh;
+mod output;
+mod picture;
+
+pub use self::output::Plot;

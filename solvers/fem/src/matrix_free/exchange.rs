@@ -1,0 +1,136 @@
+//! What comes before and after a kernel over cells: hanging nodes, and the sum of the shares.
+
+use spelt::prelude::*;
+use spelt::{Error, Result};
+use spelt_kernels::sparse::SparseMatrix;
+
+use super::Precision;
+use super::map::{Beyond, CellMap, Components, Sink, Source};
+use crate::space::FunctionSpace;
+
+/// So many layers of the side buffer are described by a kernel's arguments, so that their loads
+/// overlap. A structured mesh has no more.
+const NEAR_LAYERS: usize = 7;
+
+/// The buffers between the vectors of a function space and its cells.
+pub struct Exchange<T> {
+    components: usize,
+    unknowns: usize,
+    side: View<T>,
+    /// The start and the length of each layer.
+    near_layers: [[usize; 2]; NEAR_LAYERS],
+    far_layers: View<[usize; 2]>,
+    /// The constraints, and the values of the hanging nodes.
+    hanging: Option<(SparseMatrix<T>, View<T>)>,
+}
+
+impl<T: Precision> Exchange<T> {
+    pub fn new(functions: &FunctionSpace, components: usize) -> Result<Self> {
+        let (space, numbering) = (functions.space(), functions.numbering());
+        let mut end = numbering.hanging;
+        let mut layers = numbering.layers.iter().map(|&len| {
+            end += len;
+            [end - len, len]
+        });
+        let near_layers = std::array::from_fn(|_| layers.next().unwrap_or_default());
+        let hanging = || -> Result<_> {
+            let constraints = SparseMatrix::new(space, functions.constraints().clone())?;
+            constraints.transposed()?;
+            Ok((constraints, View::zeros(space, "hanging values", components * numbering.hanging)?))
+        };
+        Ok(Self {
+            components,
+            unknowns: numbering.count,
+            side: View::zeros(space, "shares", components * numbering.side_len())?,
+            near_layers,
+            far_layers: View::from_slice(space, "layers", &layers.collect::<Vec<_>>())?,
+            hanging: (numbering.hanging > 0).then(hanging).transpose()?,
+        })
+    }
+
+    /// The length of a vector.
+    pub fn len(&self) -> usize {
+        self.components * self.unknowns
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.side.len() * size_of::<T>()
+    }
+
+    fn check(&self, vector: &View<T>) -> Result<()> {
+        let (label, found, len) = (vector.label(), vector.len(), self.len());
+        if found == len {
+            return Ok(());
+        }
+        Err(Error::Invalid(format!(
+            "the field has {len} unknowns, but view `{label}` has {found} elements"
+        )))
+    }
+
+    /// Lets each cell read all its nodes from `u`.
+    pub fn source(&mut self, map: &CellMap, u: &View<T>) -> Result<Source<T>> {
+        self.check(u)?;
+        let mut beyond = Beyond::Unreachable;
+        if let Some((constraints, values)) = &mut self.hanging {
+            let [slots, unknowns] = constraints.shape();
+            for c in 0..self.components {
+                let own = u.slice(c * unknowns..(c + 1) * unknowns)?;
+                constraints.multiply(&own, &mut values.slice_mut(c * slots..(c + 1) * slots)?)?;
+            }
+            beyond = Beyond::Hanging(Components::to_read(values, self.components)?);
+        }
+        let values = Components::to_read(u, self.components)?;
+        Ok(Source { indices: Some(map.sources.share()), values, beyond })
+    }
+
+    /// Lets each cell write its shares, which [`finish`](Self::finish) then adds up.
+    pub fn sink(&mut self, map: &CellMap, v: &mut View<T>, adds: bool) -> Result<Sink<T>> {
+        self.check(v)?;
+        Ok(Sink {
+            indices: Some(map.targets.share()),
+            values: Components::to_write(v, self.components),
+            adds: Const::new(adds),
+            side: Some(Components::to_write(&mut self.side, self.components)),
+        })
+    }
+
+    /// Adds the shares of the other cells to those of the owners.
+    pub fn add_layers(&self, v: &mut View<T>) -> Result<()> {
+        let (near, far, side_len) =
+            (self.near_layers, &self.far_layers, self.side.len() / self.components);
+        for c in 0..self.components {
+            let side = self.side.slice(c * side_len..(c + 1) * side_len)?;
+            let (mut v, last) =
+                (v.slice_mut(c * self.unknowns..(c + 1) * self.unknowns)?, side_len - 1);
+            parallel_for!(far.space(), "sum shares", 0..near[0][1], |i| {
+                let shares = near.map(
+                    |[start, len]| if i < len { side[(start + i).min(last)] } else { T::ZERO },
+                );
+                let mut sum = shares.iter().fold(v[i], |sum, &share| sum + share);
+                for layer in 0..far.len() {
+                    let [start, len] = far[layer];
+                    if i >= len {
+                        break;
+                    }
+                    sum += side[(start + i).min(last)];
+                }
+                v[i] = sum;
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Adds the shares of the other cells, and hands those of hanging nodes to their unknowns.
+    pub fn finish(&self, v: &mut View<T>) -> Result<()> {
+        self.add_layers(v)?;
+        let Some((constraints, _)) = &self.hanging else { return Ok(()) };
+        let ([slots, unknowns], side_len) =
+            (constraints.shape(), self.side.len() / self.components);
+        (0..self.components).try_for_each(|c| {
+            let shares = self.side.slice(c * side_len..c * side_len + slots)?;
+            constraints
+                .transposed()?
+                .multiply_add(&shares, &mut v.slice_mut(c * unknowns..(c + 1) * unknowns)?)
+        })
+    }
+}

@@ -1,0 +1,149 @@
+//! The one-dimensional steps of sum factorisation.
+//!
+//! The matrices are symmetric or skew about their centre. So a line is split into its even and odd
+//! halves, which halves the multiplications. Sizes are constants on a device, where everything here
+//! unrolls. On the CPU they are variables, and one short piece of code serves all degrees.
+
+use std::array::from_fn;
+
+use spelt::prelude::*;
+
+use super::Precision;
+use crate::basis::{Basis, MAX_POINTS, Quadrature};
+
+const HALF: usize = MAX_POINTS / 2;
+
+/// Sums and differences of a line's mirrored entries. The middle entry counts as a sum.
+#[portable]
+#[derive(Clone, Copy)]
+pub struct Halves<T> {
+    len: usize,
+    sums: [Lanes<T>; HALF],
+    differences: [Lanes<T>; HALF],
+}
+
+#[portable]
+pub fn zero<T: Precision>() -> Lanes<T> {
+    Lanes::splat(T::ZERO)
+}
+
+#[portable]
+pub fn split<T: Precision>(len: usize, entry: impl Fn(usize) -> Lanes<T>) -> Halves<T> {
+    let mut halves = Halves { len, sums: [zero(); HALF], differences: [zero(); HALF] };
+    for k in 0..HALF {
+        if 2 * k + 1 < len {
+            let (near, far) = (entry(k), entry(len - 1 - k));
+            (halves.sums[k], halves.differences[k]) = (near + far, near - far);
+        } else if 2 * k < len {
+            halves.sums[k] = entry(k);
+        }
+    }
+    halves
+}
+
+/// The even and the odd part of one entry of a result.
+type Pair<T> = (Lanes<T>, Lanes<T>);
+
+/// Hands out each entry of a line, from the pairs of its first half.
+#[portable]
+pub fn join<T: Precision>(
+    len: usize,
+    pair: impl Fn(usize) -> Pair<T>,
+    mut put: impl FnMut(usize, Lanes<T>),
+) {
+    for k in 0..len.div_ceil(2) {
+        let (even, odd) = pair(k);
+        if 2 * k + 1 < len {
+            put(k, even + odd);
+            put(len - 1 - k, even - odd);
+        } else {
+            put(k, even);
+        }
+    }
+}
+
+/// The upper half of a matrix, as the factors of the sums and of the differences.
+#[portable]
+#[derive(Clone, Copy)]
+pub struct Folded<T, const IS_SKEW: bool> {
+    rows: [[(T, T); HALF]; HALF],
+}
+
+impl<T: Precision, const IS_SKEW: bool> Folded<T, IS_SKEW> {
+    fn new([rows, columns]: [usize; 2], entry: impl Fn(usize, usize) -> f64) -> Self {
+        let factors = |row: usize, column: usize| {
+            if 2 * row >= rows || 2 * column >= columns {
+                return (T::ZERO, T::ZERO);
+            }
+            let (near, far) = (entry(row, column), entry(row, columns - 1 - column));
+            (T::from_f64(0.5 * (near + far)), T::from_f64(0.5 * (near - far)))
+        };
+        Self { rows: from_fn(|row| from_fn(|column| factors(row, column))) }
+    }
+}
+
+#[portable]
+impl<T: Precision, const IS_SKEW: bool> Folded<T, IS_SKEW> {
+    /// Row `k` of the product with a line, added to `start`.
+    pub fn add_row(&self, k: usize, line: &Halves<T>, start: Pair<T>) -> Pair<T> {
+        let (mut of_sums, mut of_differences) = if IS_SKEW { (start.1, start.0) } else { start };
+        for column in 0..HALF {
+            if 2 * column >= line.len {
+                break;
+            }
+            let (first, second) = self.rows[k][column];
+            of_sums = Lanes::splat(first).mul_add(line.sums[column], of_sums);
+            if 2 * column + 1 < line.len {
+                of_differences =
+                    Lanes::splat(second).mul_add(line.differences[column], of_differences);
+            }
+        }
+        if IS_SKEW { (of_differences, of_sums) } else { (of_sums, of_differences) }
+    }
+
+    pub fn row(&self, k: usize, line: &Halves<T>) -> Pair<T> {
+        self.add_row(k, line, (zero(), zero()))
+    }
+}
+
+/// All that the cell loop knows of one axis.
+#[portable]
+#[derive(Clone, Copy)]
+pub struct Axis<T> {
+    pub node_count: usize,
+    pub point_count: usize,
+    /// Whether the points are the nodes, so that `values` is the identity.
+    pub is_collocated: bool,
+    /// From the nodes to the points.
+    pub values: Folded<T, false>,
+    pub slopes: Folded<T, true>,
+    /// Their transposes, which unless it is collocated include the weights.
+    pub test_values: Folded<T, false>,
+    pub test_slopes: Folded<T, true>,
+    pub points: [T; MAX_POINTS],
+    pub weights: [T; MAX_POINTS],
+}
+
+impl<T: Precision> Axis<T> {
+    pub fn new(basis: &Basis, quadrature: Quadrature) -> Self {
+        let (n, q, (points, weights)) = (basis.nodes.len(), quadrature.count(), quadrature.rule());
+        let padded = |all: &[f64]| from_fn(|k| T::from_f64(all.get(k).copied().unwrap_or(0.0)));
+        let is_collocated = quadrature == Quadrature::Lobatto(n);
+        let weight = |point: usize| if is_collocated { 1.0 } else { weights[point] };
+        Self {
+            node_count: n,
+            point_count: q,
+            is_collocated,
+            values: Folded::new([q, n], |point, node| basis.at(node, points[point]).0),
+            slopes: Folded::new([q, n], |point, node| basis.at(node, points[point]).1),
+            test_values: Folded::new([n, q], |node, point| {
+                weight(point) * basis.at(node, points[point]).0
+            }),
+            test_slopes: Folded::new([n, q], |node, point| {
+                weight(point) * basis.at(node, points[point]).1
+            }),
+            points: padded(&points),
+            weights: padded(&weights),
+        }
+    }
+}

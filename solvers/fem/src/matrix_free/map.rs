@@ -1,0 +1,220 @@
+//! How kernels reach the nodes of their cells.
+//!
+//! Kernels work on *packs* of as many cells as there are lanes. Every table is laid out as
+//! `[pack][entry][lane]`. A quadrilateral is treated as a hexahedron that has one node along y.
+
+use rayon::prelude::*;
+use spelt::prelude::*;
+use spelt::{ReadOnly, Result};
+
+use super::Precision;
+use super::physics::load;
+
+/// The packs that a kernel visits, and for each of their nodes where it is read and written.
+pub struct CellMap {
+    pub pack_count: usize,
+    /// Which packs of the mesh those are, unless all.
+    pub packs: Option<Indices>,
+    pub sources: NodeIndices,
+    pub targets: NodeIndices,
+}
+
+/// An index for each lane of each entry.
+#[portable]
+pub struct NodeIndices {
+    pub table: View<u32>,
+    last: usize,
+}
+
+impl NodeIndices {
+    fn new(table: View<u32>) -> Self {
+        Self { last: (table.len() / table.space().limits().lane_width).saturating_sub(1), table }
+    }
+}
+
+#[portable]
+impl NodeIndices {
+    /// Past the end it repeats the last entry.
+    fn get(&self, entry: u32) -> Lanes<u32> {
+        let first = (entry as usize).min(self.last) * lane_width();
+        self.table.load_lanes(Pack::new(first, first + lane_width()))
+    }
+}
+
+impl CellMap {
+    /// From tables with `nodes` entries for each cell, all below `bound`. Cells that are not
+    /// `wanted`, and spare lanes, write to the last place.
+    pub fn new(
+        space: &ExecSpace,
+        nodes: usize,
+        tables: [&[u32]; 2],
+        bound: usize,
+        wanted: Option<&[bool]>,
+    ) -> Result<Self> {
+        let (width, cells) = (space.limits().lane_width, tables[0].len() / nodes);
+        let is_wanted = |cell: usize| cell < cells && wanted.is_none_or(|wanted| wanted[cell]);
+        let has_work = |&pack: &u32| (0..width).any(|lane| is_wanted(pack as usize * width + lane));
+        let packs: Vec<_> = (0..cells.div_ceil(width) as u32).filter(has_work).collect();
+        let interleaved = |table: &[u32], is_written: bool| {
+            if width == 1 && wanted.is_none() {
+                return View::from_slice(space, "nodes", table).map(NodeIndices::new);
+            }
+            let mut entries = vec![bound as u32 - 1; packs.len() * nodes * width];
+            entries.par_chunks_mut(nodes * width).zip(&packs).for_each(|(entries, &pack)| {
+                for (lane, cell) in (0..width).zip(pack as usize * width..) {
+                    if is_wanted(cell) || !is_written {
+                        let own = &table[cell.min(cells - 1) * nodes..][..nodes];
+                        (0..nodes).for_each(|node| entries[node * width + lane] = own[node]);
+                    }
+                }
+            });
+            View::from_vec(space, "nodes", entries.len(), entries).map(NodeIndices::new)
+        };
+        let list =
+            || Indices::new(&View::from_slice(space, "packs", &packs)?, cells.div_ceil(width));
+        Ok(Self {
+            pack_count: packs.len(),
+            packs: wanted.map(|_| list()).transpose()?,
+            sources: interleaved(tables[0], false)?,
+            targets: interleaved(tables[1], true)?,
+        })
+    }
+}
+
+/// A vector of one or more components. Indices into it come from a [`CellMap`], and are in range.
+/// They are clamped all the same, since that spares a device a check.
+#[portable]
+pub struct Components<V> {
+    pub view: V,
+    /// The length of a component, and the last index of the view.
+    pub len: usize,
+    last: usize,
+}
+
+#[portable]
+impl<V> Components<V> {
+    fn place(&self, component: usize, index: u32) -> usize {
+        (component * self.len + index as usize).min(self.last)
+    }
+}
+
+impl<T: Precision> Components<ReadOnly<View<T>>> {
+    pub fn to_read(view: &View<T>, count: usize) -> Result<Self> {
+        Ok(Self {
+            view: view.slice(..)?,
+            len: view.len() / count,
+            last: view.len().saturating_sub(1),
+        })
+    }
+}
+
+impl<T: Precision> Components<View<Atomic<T>>> {
+    /// Each place has one writer. The view is atomic only because no rule can see that.
+    pub fn to_write(view: &mut View<T>, count: usize) -> Self {
+        Self { len: view.len() / count, last: view.len().saturating_sub(1), view: view.atomic() }
+    }
+}
+
+/// What a node reads whose index lies past the unknowns.
+#[portable]
+pub enum Beyond<T> {
+    Unreachable,
+    Zero,
+    Hanging(Components<ReadOnly<View<T>>>),
+}
+
+/// Where a kernel reads the values of its nodes.
+#[portable]
+pub struct Source<T> {
+    /// With none, `values` is itself a table.
+    pub indices: Option<NodeIndices>,
+    pub values: Components<ReadOnly<View<T>>>,
+    pub beyond: Beyond<T>,
+}
+
+#[portable]
+impl<T: Precision> Source<T> {
+    pub fn is_table(&self) -> bool {
+        self.indices.is_none()
+    }
+
+    pub fn get(&self, component: usize, entry: u32) -> Lanes<T> {
+        let values = &self.values;
+        let Some(indices) = &self.indices else {
+            let count = values.len / lane_width();
+            return load(&values.view, component * count + (entry as usize).min(count - 1));
+        };
+        let (indices, len) = (indices.get(entry), values.len as u32);
+        let own = |index: u32| values.view[values.place(component, index)];
+        match &self.beyond {
+            Beyond::Unreachable => indices.map(own),
+            Beyond::Zero => indices.map(|index| if index < len { own(index) } else { T::ZERO }),
+            Beyond::Hanging(slots) => indices.map(|index| {
+                if index < len {
+                    own(index)
+                } else {
+                    slots.view[slots.place(component, index - len)]
+                }
+            }),
+        }
+    }
+}
+
+impl<T: Precision> Source<T> {
+    /// Makes `component` the first and only one.
+    pub fn keep_only(&mut self, component: usize) -> Result<()> {
+        let slots = if let Beyond::Hanging(slots) = &mut self.beyond { Some(slots) } else { None };
+        for part in slots.into_iter().chain([&mut self.values]) {
+            *part = Components::to_read(
+                &*part.view.slice(component * part.len..(component + 1) * part.len)?,
+                1,
+            )?;
+        }
+        Ok(())
+    }
+}
+
+/// Where a kernel writes the values of its nodes.
+#[portable]
+pub struct Sink<T> {
+    /// With none, `values` is itself a table.
+    pub indices: Option<NodeIndices>,
+    pub values: Components<View<Atomic<T>>>,
+    /// Whether to add to `values`.
+    pub adds: Const<bool>,
+    /// Takes what lies past `values`, which otherwise is dropped.
+    pub side: Option<Components<View<Atomic<T>>>>,
+}
+
+#[portable]
+impl<T: Precision> Sink<T> {
+    pub fn is_table(&self) -> bool {
+        self.indices.is_none()
+    }
+
+    /// Where the lanes of an entry go.
+    pub fn places(&self, entry: u32) -> Lanes<u32> {
+        match &self.indices {
+            Some(indices) => indices.get(entry),
+            None => Lanes::from_fn(|lane| entry * lane_width() as u32 + lane as u32),
+        }
+    }
+
+    pub fn put(&self, component: usize, places: Lanes<u32>, lanes: Lanes<T>) {
+        let (values, len) = (&self.values, self.values.len as u32);
+        for lane in 0..lane_width() {
+            let (index, mut value) = (places.lane(lane), lanes.lane(lane));
+            let own = &values.view[values.place(component, index)];
+            if *self.adds.get() && index < len {
+                value += own.load();
+            }
+            // Choosing an address costs less than a branch that cannot be foreseen.
+            if let Some(side) = &self.side {
+                let other = &side.view[side.place(component, index - len)];
+                (if index < len { own } else { other }).store(value);
+            } else if index < len {
+                own.store(value);
+            }
+        }
+    }
+}

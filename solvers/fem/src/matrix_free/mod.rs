@@ -1,0 +1,234 @@
+//! Operators that are applied cell by cell, with no matrix.
+
+mod cell_loop;
+mod diagonal;
+mod exchange;
+mod geometry;
+mod line;
+mod map;
+mod physics;
+mod points;
+mod probe;
+mod resample;
+mod setup;
+mod tiling;
+mod transfer;
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use spelt::prelude::*;
+use spelt_kernels::iterative::Operator;
+use spelt_kernels::vector;
+
+use self::cell_loop::{CellLoop, Plan};
+use self::exchange::Exchange;
+use self::line::Axis;
+pub(crate) use self::map::CellMap;
+use self::map::{Sink, Source};
+pub use self::physics::{
+    Jet, Parts, Physics, Point, PointData, PointField, PointFunction, Precision,
+};
+use self::points::Points;
+use self::tiling::Tiling;
+pub(crate) use self::transfer::DegreeTransfer;
+use crate::basis::{MAX_POINTS, Quadrature};
+use crate::error::{Result, require};
+use crate::space::{FixedUnknowns, FunctionSpace};
+
+/// More than the last team can run past the end of the mesh.
+const SPARE_CELLS: usize = 256;
+
+/// The cell loop for fields of `C` components on a function space, in the precision `T`. It runs
+/// any [`Physics`], and gives the same bits in every run and on every back end.
+pub struct MatrixFree<T, const C: usize = 1> {
+    functions: FunctionSpace,
+    quadrature: Quadrature,
+    axis: Axis<T>,
+    points: Points<T>,
+    /// For physics with no gradients, and with them.
+    tilings: [Tiling; 2],
+    exchange: Mutex<Exchange<T>>,
+    /// Which cells it visits, unless all, and their map.
+    wanted: Option<Vec<bool>>,
+    filtered_map: Option<CellMap>,
+}
+
+/// The buffers hold nothing that outlasts a call, so a panic cannot have spoilt them.
+fn lock<T>(exchange: &Mutex<T>) -> MutexGuard<'_, T> {
+    exchange.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl<T: Precision, const C: usize> MatrixFree<T, C> {
+    /// With Gauss's rule of one point more than the degree.
+    pub fn new(functions: &FunctionSpace) -> Result<Self> {
+        Self::with_quadrature(functions, Quadrature::Gauss(functions.degree() + 1))
+    }
+
+    /// With a rule of from one point more than the degree to 12.
+    pub fn with_quadrature(functions: &FunctionSpace, quadrature: Quadrature) -> Result<Self> {
+        let (space, n, q) = (functions.space(), functions.degree() + 1, quadrature.count());
+        require((n..=MAX_POINTS).contains(&q), || {
+            format!("degree {} takes from {n} to {MAX_POINTS} quadrature points, not {q}", n - 1)
+        })?;
+        let points =
+            (functions.mesh().cell_count() + SPARE_CELLS) * q.pow(functions.mesh().dim() as u32);
+        require(C > 0 && points.max(C * functions.unknown_count()) <= u32::MAX as usize, || {
+            "a field has fewer than 2^32 unknowns, and as few quadrature points".to_owned()
+        })?;
+        let (axis, is_flat) =
+            (Axis::new(functions.basis(), quadrature), functions.mesh().dim() == 2);
+        let rule: Vec<_> = (0..q).map(|k| [axis.points[k], axis.weights[k]]).collect();
+        let [nodes, points] = [n, q].map(|side| [side, if is_flat { 1 } else { side }, side]);
+        let tiling =
+            |arrays| Tiling::new(&space.limits(), nodes, points, size_of::<T>(), C, arrays);
+        Ok(Self {
+            functions: functions.clone(),
+            quadrature,
+            axis,
+            tilings: [1, functions.mesh().dim()].map(tiling),
+            points: Points {
+                geometry: setup::geometry(functions, quadrature)?,
+                rule: View::from_slice(space, "quadrature", &rule)?,
+                is_flat,
+            },
+            exchange: Mutex::new(Exchange::new(functions, C)?),
+            wanted: None,
+            filtered_map: None,
+        })
+    }
+
+    /// The same loop over only the cells that `is_wanted`.
+    pub fn filtered(self, is_wanted: impl FnMut(usize) -> bool) -> Result<Self> {
+        let (functions, numbering) = (&self.functions, self.functions.numbering());
+        let wanted: Vec<_> = (0..functions.mesh().cell_count()).map(is_wanted).collect();
+        let (tables, bound) =
+            ([&numbering.sources[..], &numbering.targets], numbering.count + numbering.side_len());
+        let map = CellMap::new(self.space(), functions.node_count(), tables, bound, Some(&wanted))?;
+        // The shares of the other cells must stay zero.
+        let exchange = Mutex::new(Exchange::new(functions, C)?);
+        Ok(Self { wanted: Some(wanted), filtered_map: Some(map), exchange, ..self })
+    }
+
+    /// Its function space.
+    pub fn functions(&self) -> &FunctionSpace {
+        &self.functions
+    }
+
+    /// Where it runs.
+    pub fn space(&self) -> &ExecSpace {
+        self.functions.space()
+    }
+
+    /// The length of its vectors.
+    pub fn unknown_count(&self) -> usize {
+        C * self.functions.unknown_count()
+    }
+
+    /// A vector of zeros.
+    pub fn vector(&self, label: &str) -> spelt::Result<View<T>> {
+        View::zeros(self.space(), label, self.unknown_count())
+    }
+
+    /// The bytes of the space's memory that its geometry, indices and buffers take.
+    pub fn memory_bytes(&self) -> usize {
+        let indices = 2 * size_of::<u32>() * self.functions.map().sources.table.len();
+        self.points.geometry.bytes() + lock(&self.exchange).bytes() + indices
+    }
+
+    /// Sets each entry of `v` to the weak form of `u`, tested with that unknown's function.
+    pub fn apply(
+        &self,
+        physics: &impl Physics<T, C>,
+        u: &View<T>,
+        v: &mut View<T>,
+    ) -> spelt::Result<()> {
+        if self.wanted.is_some() {
+            v.fill(T::ZERO)?;
+        }
+        self.apply_as(physics, u, v, false)
+    }
+
+    /// As [`apply`](Self::apply), but adds to `v`.
+    pub fn apply_add(
+        &self,
+        physics: &impl Physics<T, C>,
+        u: &View<T>,
+        v: &mut View<T>,
+    ) -> spelt::Result<()> {
+        self.apply_as(physics, u, v, true)
+    }
+
+    /// The integral over the mesh of the values that `physics` gives, summed over the components.
+    pub fn integral(&self, physics: &impl Physics<T, C>, u: &View<T>) -> spelt::Result<T> {
+        // The test functions add up to 1.
+        let mut v = self.vector("integrals")?;
+        self.apply(physics, u, &mut v).and_then(|()| vector::sum(&v))
+    }
+
+    fn apply_as(
+        &self,
+        physics: &impl Physics<T, C>,
+        u: &View<T>,
+        v: &mut View<T>,
+        adds: bool,
+    ) -> spelt::Result<()> {
+        let (map, mut exchange) =
+            (self.filtered_map.as_ref().unwrap_or(self.functions.map()), lock(&self.exchange));
+        let (source, sink) = (exchange.source(map, u)?, exchange.sink(map, v, adds)?);
+        self.run(physics, map.pack_count, &map.packs, &source, &sink)?;
+        exchange.finish(v)
+    }
+
+    fn run(
+        &self,
+        physics: &impl Physics<T, C>,
+        pack_count: usize,
+        packs: &Option<Indices>,
+        source: &Source<T>,
+        sink: &Sink<T>,
+    ) -> spelt::Result<()> {
+        let (reads, tests) = (physics.reads(), physics.tests());
+        let plan = Plan { axis: self.axis, is_flat: self.points.is_flat, reads, tests };
+        let tiling = self.tilings[usize::from(reads.gradients || tests.gradients)];
+        CellLoop { plan, tiling, points: &self.points, pack_count, packs }.run(
+            self.space(),
+            physics,
+            source,
+            sink,
+        )
+    }
+}
+
+/// A linear physics with its Dirichlet conditions, for the solvers of [`spelt_kernels::iterative`].
+/// The rows of fixed unknowns are those of the identity, so it is symmetric on vectors that are zero
+/// there.
+pub struct LinearOperator<T, P, const C: usize = 1> {
+    /// The cell loop.
+    pub cells: Arc<MatrixFree<T, C>>,
+    /// The physics.
+    pub physics: P,
+    /// The unknowns that are fixed.
+    pub fixed: Arc<FixedUnknowns>,
+}
+
+impl<T: Precision, P: Physics<T, C>, const C: usize> LinearOperator<T, P, C> {
+    /// The reciprocals of the diagonal, with 0 for the fixed unknowns.
+    pub fn inverse_diagonal(&self) -> Result<View<T>> {
+        let mut diagonal = self.cells.diagonal(&self.physics)?;
+        invert(&mut diagonal)?;
+        self.fixed.fill(T::ZERO, &mut diagonal)?;
+        Ok(diagonal)
+    }
+}
+
+fn invert<T: Precision>(x: &mut View<T>) -> spelt::Result<()> {
+    let space = x.space().clone();
+    parallel_for!(space, "invert", 0..x.len(), |i| x[i] = x[i].recip())
+}
+
+impl<T: Precision, P: Physics<T, C>, const C: usize> Operator<T> for LinearOperator<T, P, C> {
+    fn apply(&mut self, x: &View<T>, y: &mut View<T>) -> spelt::Result<()> {
+        self.cells.apply(&self.physics, x, y)?;
+        self.fixed.copy(x, y)
+    }
+}

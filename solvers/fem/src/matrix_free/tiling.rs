@@ -1,0 +1,88 @@
+//! How many cells a team takes, and how its scratch is padded. These change the speed alone.
+
+use spelt::Limits;
+
+/// Small teams wait less at their barriers. Cells share a team of up to so many threads, unless one
+/// has nearly two warps' worth of lines itself.
+const SHARED_TEAM: usize = 128;
+const LINES_OF_OWN_TEAM: usize = 49;
+const WARP: usize = 32;
+/// On-chip memory serves so many bytes at once, from banks of four.
+const BANK_BYTES: usize = 128;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Tiling {
+    /// The packs of a team.
+    pub slots: usize,
+    pub threads: usize,
+    /// The extents `[z, y, x]` of a pack's scratch.
+    pub padded: [usize; 3],
+}
+
+impl Tiling {
+    /// For so many nodes and points along `[z, y, x]`, with `components` numbers of `size` bytes in
+    /// each of `arrays` arrays.
+    pub fn new(
+        limits: &Limits,
+        nodes: [usize; 3],
+        points: [usize; 3],
+        size: usize,
+        components: usize,
+        arrays: usize,
+    ) -> Self {
+        let (tight, lines) = ([points[0], points[1], nodes[2]], points[0] * points[1]);
+        // A thread of the CPU is a whole team.
+        if limits.lane_width > limits.subgroup_width {
+            return Self { slots: 1, threads: 1, padded: tight };
+        }
+        // Some of the scratch is kept for the geometry and the indices.
+        let fits = |slots: usize, extents: [usize; 3]| {
+            let numbers = arrays * components * extents.iter().product::<usize>() + 32;
+            slots * (size * numbers + size_of::<u32>() * nodes.iter().product::<usize>()) + 128
+                <= limits.max_scratch_bytes
+        };
+        let most = if lines < LINES_OF_OWN_TEAM {
+            SHARED_TEAM.min(limits.max_team_size) / lines
+        } else {
+            1
+        };
+        let slots = (1..=most).rfind(|&slots| fits(slots, tight)).unwrap_or(1);
+        let threads = (slots * lines).next_multiple_of(WARP).min(limits.max_team_size);
+
+        let paddings = (0..64).map(|k| [tight[0] + k / 16, tight[1] + k / 4 % 4, tight[2] + k % 4]);
+        let cost = |&[z, y, x]: &[usize; 3]| {
+            let (strides, banks) = ([components * z * y * x, y * x, x, 1], BANK_BYTES / size);
+            // The items of each kind of phase, and how many numbers each of them moves.
+            let phases = [
+                ([slots, 1, nodes[1], nodes[2]], 2 * points[0]),
+                ([slots, points[0], 1, nodes[2]], 2 * nodes[1] + 3 * points[1]),
+                ([slots, points[0], points[1], 1], 3 * nodes[2]),
+            ];
+            let passes: usize =
+                phases.iter().map(|&(items, moved)| moved * passes(items, strides, banks)).sum();
+            // Memory counts too, as it limits how many teams run at once.
+            (passes as f64 * ((z * y * x) as f64).powf(0.6)) as u64
+        };
+        let padded =
+            paddings.filter(|&extents| fits(slots, extents)).min_by_key(cost).unwrap_or(tight);
+        Self { slots, threads, padded }
+    }
+}
+
+/// How many passes on-chip memory needs to serve one number to each item of a box.
+fn passes(items: [usize; 4], strides: [usize; 4], banks: usize) -> usize {
+    let bank_of = |mut item: usize| {
+        let mut offset = 0;
+        for axis in (0..4).rev() {
+            (offset, item) = (offset + item % items[axis] * strides[axis], item / items[axis]);
+        }
+        offset % banks
+    };
+    let count = items.iter().product();
+    let of_group = |first: usize| {
+        let mut hits = [0; BANK_BYTES / 4];
+        (first..usize::min(first + banks, count)).for_each(|item| hits[bank_of(item)] += 1);
+        hits.into_iter().max().unwrap_or(0)
+    };
+    (0..count).step_by(banks).map(of_group).sum()
+}

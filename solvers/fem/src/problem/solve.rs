@@ -1,0 +1,224 @@
+//! Solving, and refining where the error is.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use spelt::prelude::*;
+use spelt_kernels::iterative::{Boxed, Chebyshev, Jacobi, Krylov, Outcome, Settings};
+use spelt_kernels::vector;
+
+use super::{Condition, Measures, Preconditioner, Problem};
+use crate::basis::Quadrature;
+use crate::error::{Error, Result, require};
+use crate::estimate::kelly_indicators;
+use crate::helmholtz::{Coefficient, Helmholtz};
+use crate::matrix_free::{LinearOperator, MatrixFree};
+use crate::mesh::Mesh;
+use crate::multigrid::{Hierarchy, SMOOTHING_DEGREE};
+use crate::space::{FixedUnknowns, FunctionSpace};
+
+/// The solution of a [`Problem`] on one mesh.
+pub struct Solution {
+    /// The space that it lies in.
+    pub functions: FunctionSpace,
+    /// Its unknowns.
+    pub values: Vec<f64>,
+    /// How many of those no Dirichlet condition fixes.
+    pub free_count: usize,
+    /// How the conjugate gradients went.
+    pub outcome: Outcome,
+    /// Its integrals.
+    pub measures: Measures,
+    /// Its value at each probe, or `None` outside the mesh.
+    pub probes: Vec<Option<f64>>,
+    /// From the mesh to the compiled solver.
+    pub setup_seconds: f64,
+    /// Of the conjugate gradients.
+    pub solve_seconds: f64,
+}
+
+/// The condition on each boundary id of a mesh.
+struct Conditions(BTreeMap<u32, Condition>);
+
+impl Conditions {
+    fn is_fixed(&self, id: u32) -> bool {
+        matches!(self.0[&id], Condition::Dirichlet(_))
+    }
+
+    /// The function that is zero but for the Dirichlet values. Where ids meet, the lowest counts.
+    fn lifting(&self, functions: &FunctionSpace) -> Result<Vec<f64>> {
+        let mut u = vec![0.0; functions.unknown_count()];
+        for (&id, condition) in self.0.iter().rev() {
+            let Condition::Dirichlet(value) = condition else { continue };
+            for unknown in
+                functions.boundary_unknowns(|other| other == id).into_iter().map(|k| k as usize)
+            {
+                u[unknown] =
+                    value.constant().unwrap_or_else(|| value.at(functions.position(unknown)));
+                require(u[unknown].is_finite(), || {
+                    format!(
+                        "the Dirichlet value `{value}` is not finite at {:?}",
+                        functions.position(unknown)
+                    )
+                })?;
+            }
+        }
+        Ok(u)
+    }
+
+    /// The Neumann conditions' share of the right-hand side.
+    fn load(&self, functions: &FunctionSpace) -> Result<View<f64>> {
+        if self.0.keys().all(|&id| self.is_fixed(id)) {
+            return Ok(View::zeros(
+                functions.space(),
+                "right-hand side",
+                functions.unknown_count(),
+            )?);
+        }
+        let flux = |id, point| {
+            let (Condition::Dirichlet(value) | Condition::Neumann(value)) = &self.0[&id];
+            value.at(point)
+        };
+        let load = functions.boundary_load(|id| !self.is_fixed(id), flux);
+        if let Some(unknown) = load.iter().position(|entry| !entry.is_finite()) {
+            return Err(Error::Invalid(format!(
+                "the Neumann value is not finite near {:?}",
+                functions.position(unknown)
+            )));
+        }
+        Ok(View::from_vec(functions.space(), "right-hand side", load.len(), load)?)
+    }
+}
+
+impl Problem {
+    /// Makes the mesh and solves on it, and again after each adaptive step. `observe` sees each solution.
+    pub fn solve(&self, space: &ExecSpace, mut observe: impl FnMut(&Solution)) -> Result<Solution> {
+        let mut mesh = self.mesh.load(self.dim)?.refined(self.refine)?;
+        for _ in 0..self.adapt {
+            let solution = self.solve_on(space, &mesh).inspect(&mut observe)?;
+            let indicators = self.indicators(&solution);
+            let mut sorted = indicators.clone();
+            let rank =
+                ((self.fraction * sorted.len() as f64).ceil() as usize).clamp(1, sorted.len()) - 1;
+            // Cells that tie but for rounding are treated alike, which keeps a symmetric mesh so.
+            let least =
+                *sorted.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1 * (1.0 - 1e-6);
+            mesh = mesh.refined_where(|cell| indicators[cell] >= least)?;
+        }
+        self.solve_on(space, &mesh).inspect(observe)
+    }
+
+    /// Kelly's indicator of the error in each cell.
+    pub fn indicators(&self, solution: &Solution) -> Vec<f64> {
+        let ([a, ..], mesh) = (self.coefficients(), solution.functions.mesh());
+        kelly_indicators(&solution.functions, &solution.values, |cell, point| {
+            a.of(mesh.material(cell)).at(point)
+        })
+    }
+
+    /// Solves on `mesh`, in place of its own.
+    pub fn solve_on(&self, space: &ExecSpace, mesh: &Mesh) -> Result<Solution> {
+        let stopwatch = Instant::now();
+        self.check(mesh)?;
+        let functions = FunctionSpace::new(space, mesh, self.degree)?;
+        let mut conditions = Conditions(BTreeMap::new());
+        for face in mesh.boundary() {
+            conditions.0.entry(face.id).or_insert_with(|| self.condition(face.id));
+        }
+        let fixed =
+            Arc::new(FixedUnknowns::on_boundary(&functions, 1, |id, _| conditions.is_fixed(id))?);
+        let quadrature = Quadrature::Gauss(self.quadrature.unwrap_or(self.degree + 1));
+        let cells = Arc::new(MatrixFree::with_quadrature(&functions, quadrature)?);
+        let mut physics = self.physics(&cells)?;
+        require(!fixed.entries().is_empty() || !is_zero(&physics.c)?, || {
+            "with c = 0 and no Dirichlet condition, any constant can be added to a solution; \
+             fix u on a part of the boundary, or give c above 0"
+                .into()
+        })?;
+
+        let len = functions.unknown_count();
+        let mut u = View::<f64>::from_vec(space, "solution", len, conditions.lifting(&functions)?)?;
+        let (mut b, mut correction) = (conditions.load(&functions)?, cells.vector("correction")?);
+        cells.apply(&physics, &u, &mut correction)?;
+        vector::axpy(-1.0, &correction, &mut b)?;
+        fixed.fill(0.0, &mut b)?;
+        correction.fill(0.0)?;
+        physics.f = Coefficient::Zero;
+
+        let free_count = len - fixed.entries().len();
+        let operator = LinearOperator { cells, physics, fixed };
+        let preconditioner = self.precondition(&operator, &conditions)?;
+        let settings = Settings {
+            tolerance: self.tolerance,
+            max_iterations: self.max_iterations,
+            ..Settings::default()
+        };
+        let mut solver = Krylov::new(space, len, operator, preconditioner, settings)?;
+        space.fence()?;
+        let setup = stopwatch.elapsed();
+
+        let outcome = solver.solve(&b, &mut correction)?;
+        let solve_seconds = (stopwatch.elapsed() - setup).as_secs_f64();
+        if !outcome.is_converged() {
+            return Err(Error::NotConverged(outcome));
+        }
+        drop(solver);
+        vector::axpy(1.0, &correction, &mut u)?;
+        let (measures, values) =
+            (Measures::new(&functions, &u, self.exact.as_ref())?, u.into_vec()?);
+        let probe = |point: &Vec<f64>| {
+            functions.value_at(&values, [point[0], point[1], point[mesh.dim() - 1]])
+        };
+        let probes = self.probes.iter().map(probe).collect();
+        Ok(Solution {
+            functions,
+            values,
+            free_count,
+            outcome,
+            measures,
+            probes,
+            setup_seconds: setup.as_secs_f64(),
+            solve_seconds,
+        })
+    }
+
+    fn precondition(
+        &self,
+        operator: &LinearOperator<f64, Helmholtz<f64>>,
+        conditions: &Conditions,
+    ) -> Result<Option<Boxed<'static, f64>>> {
+        let LinearOperator { cells, physics, fixed } = operator;
+        Ok(match self.preconditioner {
+            Preconditioner::None => None,
+            Preconditioner::Jacobi => Some(Box::new(Jacobi::new(operator.inverse_diagonal()?))),
+            Preconditioner::Chebyshev => {
+                let same = LinearOperator {
+                    cells: cells.clone(),
+                    physics: physics.share(),
+                    fixed: fixed.clone(),
+                };
+                Some(Box::new(Chebyshev::new(
+                    same,
+                    operator.inverse_diagonal()?,
+                    SMOOTHING_DEGREE,
+                )?))
+            }
+            Preconditioner::Multigrid => {
+                let [a, c, _] = self.coefficients();
+                let hierarchy = Hierarchy::new(cells.functions(), |id, _| conditions.is_fixed(id))?;
+                Some(
+                    hierarchy
+                        .preconditioner(|level| Ok(Helmholtz::new(a.on(level)?, c.on(level)?)))?,
+                )
+            }
+        })
+    }
+}
+
+fn is_zero(coefficient: &Coefficient<f64>) -> Result<bool> {
+    Ok(match coefficient {
+        Coefficient::Table(table) => vector::norm_max(table.values())? == 0.0,
+        other => matches!(other, Coefficient::Zero),
+    })
+}

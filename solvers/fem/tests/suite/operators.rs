@@ -1,0 +1,135 @@
+//! Identities that the cell loop must satisfy.
+
+use std::array;
+
+use spelt::prelude::*;
+use spelt_fem::{
+    Coefficient, FunctionSpace, Helmholtz, Jet, MatrixFree, Mesh, Physics, Point, PointField,
+    PointFunction, Precision, Result,
+};
+use spelt_kernels::{Vec3, vector};
+
+use crate::reference::assert_close;
+
+/// Couples two components, their values and their gradients, with no symmetry.
+#[portable]
+struct Tangle;
+
+#[portable]
+impl Physics<f64, 2> for Tangle {
+    fn at(&self, point: &Point<f64>, u: [Jet<f64>; 2]) -> [Jet<f64>; 2] {
+        let drift = point.position + Vec3::splat(Lanes::splat(0.5));
+        array::from_fn(|c| Jet {
+            value: u[c].value * 2.0 + u[1 - c].value + u[c].gradient.dot(drift),
+            gradient: u[c].gradient * drift.x
+                + u[1 - c].gradient * Lanes::splat(0.25)
+                + drift * u[c].gradient.y,
+        })
+    }
+}
+
+/// In 3D, one cell is left with edges that hang and faces that do not.
+fn all_but_one_refined(dim: usize) -> Result<Mesh> {
+    Mesh::warped_cube(dim, 2)?.refined_where(|cell| cell > 0)
+}
+
+fn rough<T: Precision, const C: usize>(cells: &MatrixFree<T, C>) -> spelt::Result<View<T>> {
+    View::from_fn(cells.space(), "u", cells.unknown_count(), |i| T::from_f64((i as f64).sin()))
+}
+
+fn image<T: Precision, const C: usize>(
+    cells: &MatrixFree<T, C>,
+    physics: &impl Physics<T, C>,
+    u: &View<T>,
+) -> Result<Vec<f64>> {
+    let mut v = cells.vector("v")?;
+    v.fill(T::HIGHEST)?;
+    cells.apply(physics, u, &mut v)?;
+    Ok(v.to_vec()?.into_iter().map(T::to_f64).collect())
+}
+
+#[track_caller]
+fn assert_same(found: &[f64], expected: &[f64], tolerance: f64) {
+    let size = expected.iter().fold(0.0, |size, x| x.abs().max(size));
+    assert!(size > 0.0 && found.len() == expected.len());
+    for (i, (a, b)) in found.iter().zip(expected).enumerate() {
+        assert!((a - b).abs() <= tolerance * size, "entry {i}: {a} should be {b}");
+    }
+}
+
+fn helmholtz<T: Precision>() -> Helmholtz<T> {
+    Helmholtz::new(Coefficient::One, Coefficient::Constant(T::from_f64(3.0)))
+}
+
+/// The squared distance of a sampled field from `x + 2y + 3z`, in value and gradient.
+#[portable]
+struct Misfit(PointField<f64>, f64);
+
+#[portable]
+impl PointFunction<f64> for Misfit {
+    fn at(&self, point: &Point<f64>) -> Lanes<f64> {
+        let (u, slope) = (self.0.get(point), Vec3::new(1.0, 2.0, self.1).map(|x| Lanes::splat(x)));
+        (u.value - point.position.dot(slope)).powi(2) + (u.gradient - slope).norm_squared()
+    }
+}
+
+spelt::backend_tests! {
+    fn the_matrix_and_the_diagonal_agree_with_the_cell_loop(space) {
+        let cases = [(2, 2), (3, 1), (2, 5), (3, 2)];
+        for (dim, degree) in cases.into_iter().take(if crate::is_fast(space) { 4 } else { 1 }) {
+            let cells = MatrixFree::<f64, 2>::new(&FunctionSpace::new(space, &all_but_one_refined(dim)?, degree)?)?;
+            let (matrix, u) = (cells.assemble(&Tangle, None)?, rough(&cells)?);
+            let rows = 0..u.len();
+            let product: Vec<f64> = rows.clone().map(|i| matrix.row(i).map(|(j, a)| a * f64::from(j).sin()).sum()).collect();
+            assert_same(&image(&cells, &Tangle, &u)?, &product, 1e-12);
+            assert_same(&cells.diagonal(&Tangle)?.to_vec()?, &rows.map(|i| matrix.get(i, i)).collect::<Vec<_>>(), 1e-12);
+        }
+    }
+
+    fn every_space_gives_the_same_bits_for_operators_that_coexist(space) {
+        let mesh = Mesh::ball(3)?.refined_where(|cell| cell == 3)?;
+        let on = |space: &ExecSpace| -> Result<_> {
+            let low = MatrixFree::<f32>::new(&FunctionSpace::new(space, &mesh, 2)?)?;
+            let high = MatrixFree::<f64>::new(&FunctionSpace::new(space, &mesh, 3)?)?;
+            Ok([image(&low, &helmholtz(), &rough(&low)?)?, image(&high, &helmholtz(), &rough(&high)?)?])
+        };
+        assert_eq!(on(space)?, on(&ExecSpace::cpu_with_threads(1)?)?);
+    }
+
+    fn filtered_loops_add_up_to_the_whole(space) {
+        let functions = FunctionSpace::new(space, &all_but_one_refined(2)?, 2)?;
+        let whole = MatrixFree::<f64>::new(&functions)?;
+        let [some, others] = [true, false].map(|is_some| MatrixFree::new(&functions)?.filtered(|cell| (cell % 5 == 1 && cell < 8) == is_some));
+        let (some, others, u, mut v) = (some?, others?, rough(&whole)?, rough(&whole)?);
+        some.apply(&helmholtz(), &u, &mut v)?;
+        others.apply_add(&helmholtz(), &u, &mut v)?;
+        assert_same(&v.to_vec()?, &image(&whole, &helmholtz(), &u)?, 1e-14);
+
+        let mut diagonal = some.diagonal(&helmholtz())?;
+        vector::axpy(1.0, &others.diagonal(&helmholtz())?, &mut diagonal)?;
+        assert_same(&diagonal.to_vec()?, &whole.diagonal(&helmholtz())?.to_vec()?, 1e-14);
+    }
+
+    fn a_linear_field_is_sampled_exactly_on_curved_cells(space) {
+        for dim in [2, 3] {
+            let functions = FunctionSpace::new(space, &Mesh::shell(dim)?.refined_where(|cell| cell == 1)?, 2)?;
+            let (cells, count) = (MatrixFree::<f64, 2>::new(&functions)?, functions.unknown_count());
+            let u = [vec![7.0; count], functions.interpolate(|[x, y, z]| x + 2.0 * y + 3.0 * z)].concat();
+            let field = cells.sample(&View::from_slice(space, "u", &u)?, 1)?;
+            let misfit = cells.tabulate(&Misfit(field, if dim == 3 { 3.0 } else { 0.0 }))?;
+            assert!(vector::norm_max(misfit.values())? < 1e-24);
+        }
+    }
+
+    fn constants_have_no_energy_and_weigh_the_volume(space) {
+        let cells = MatrixFree::<f64>::new(&FunctionSpace::new(space, &Mesh::l_shape(3)?.refined_where(|cell| cell == 2)?, 2)?)?;
+        let mut ones = cells.vector("ones")?;
+        ones.fill(1.0)?;
+        let laplace = Helmholtz::new(Coefficient::One, Coefficient::Zero);
+        assert!(image(&cells, &laplace, &ones)?.iter().all(|entry| entry.abs() < 1e-14));
+        assert_close("volume", cells.integral(&Helmholtz::new(Coefficient::Zero, Coefficient::One), &ones)?, 7.0, 1e-14);
+
+        let error = cells.apply(&laplace, &ones, &mut View::zeros(space, "short", 3)?).unwrap_err();
+        assert!(error.to_string().contains("`short` has 3 elements"), "{error}");
+    }
+}
