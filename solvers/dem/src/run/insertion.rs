@@ -12,6 +12,8 @@ use crate::{Error, Grain, MAX_GRAINS, Model, Result, Solid};
 
 /// The places tried for one grain before the region counts as full.
 const ATTEMPTS: usize = 2000;
+/// The same for the nodes of a lattice, of which whole layers may lie outside the region.
+const NODES_PASSED: usize = 1 << 24;
 /// A lattice's spacing, in radii of its largest grain.
 const SPACING: f64 = 2.1;
 
@@ -191,7 +193,7 @@ impl Insertion {
                     && region.distance(point) <= 0.0
                     && occupied.is_free(point, reach)
             };
-            let attempts = if is_lattice { usize::MAX } else { ATTEMPTS };
+            let attempts = if is_lattice { NODES_PASSED } else { ATTEMPTS };
             let Some(point) = std::iter::from_fn(&mut propose).take(attempts).find(fits) else {
                 break;
             };
