@@ -3,8 +3,8 @@
 use spelt_dem::*;
 
 use crate::{
-    ENGINES, GRAVITY, RADIUS, assert_near, ball, in_space, long_tests, on_floor, run, step_of,
-    steps_in,
+    ENGINES, GRAVITY, RADIUS, assert_near, ball, in_space, long_tests, on_floor, run, short_tests,
+    step_of, steps_in,
 };
 
 /// Small spheres all over a large one at the origin, a little apart from it and moving inwards.
@@ -18,7 +18,7 @@ fn swarm() -> Vec<Grain> {
     (0..80).map(small).chain([Grain::sphere(0, [0.0; 3], 6.0 * RADIUS)]).collect()
 }
 
-spelt::backend_tests! {
+short_tests! {
     fn spheres_at_one_place_part(space) {
         for engine in ENGINES {
             let twins = [1, 2].map(|id| ball(id, [0.0; 3], [0.0; 3]));

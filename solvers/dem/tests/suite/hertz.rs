@@ -2,11 +2,11 @@
 
 use spelt_dem::*;
 
-use crate::{assert_near, is_quick, long_tests, on_floor, rows, run};
+use crate::{assert_near, is_quick, long_tests, on_floor, rows, run, short_tests};
 
 const RADIUS: f64 = 2e-3;
 
-spelt::backend_tests! {
+short_tests! {
     fn oblique_impacts_match_the_reference(space) {
         // A slow space takes one case that slides and then sticks.
         let cases = rows(include_str!("../data/hertz_oblique.csv")).enumerate();

@@ -2,6 +2,7 @@
 //!
 //! The data is built in, so that the binary can be carried to a machine with a GPU.
 
+mod architectures;
 mod contacts;
 mod gas;
 mod hertz;
@@ -20,7 +21,7 @@ const GRAVITY: [f64; 3] = [0.0, 0.0, -9.81];
 /// Whether a space runs many thousands of steps in a moment, as the interpreter, the stand-in for
 /// HIP and OpenCL on a CPU do not. `SPELT_TEST_FULL` asks for them all the same.
 fn is_quick(space: &ExecSpace) -> bool {
-    ["cpu", "cuda", "sm_", "compile"].iter().any(|name| space.name().starts_with(name))
+    ["cpu", "cuda"].iter().any(|name| space.name().starts_with(name))
         || std::env::var_os("SPELT_TEST_FULL").is_some()
 }
 
@@ -74,15 +75,32 @@ fn in_space(engine: Engine, material: Material) -> Model {
     Model::new(Settings::new(engine, step_of(engine)), material)
 }
 
-/// Declares tests that take too many steps for a space that is not quick.
-macro_rules! long_tests {
-    ($($(#[$attribute:meta])* fn $name:ident($space:ident) $body:block)*) => {
+/// Whether a space compiles for an architecture that is not here. It keeps nothing between tests, so
+/// only those of `architectures` use it.
+fn is_compile_only(space: &ExecSpace) -> bool {
+    ["sm_", "gfx"].iter().any(|name| space.name().starts_with(name))
+}
+
+/// Declares tests for each space that passes a test.
+macro_rules! tests_where {
+    ($is_wanted:expr; $($(#[$attribute:meta])* fn $name:ident($space:ident) $body:block)*) => {
         spelt::backend_tests! {$(
             $(#[$attribute])*
             fn $name($space) {
-                if crate::is_quick($space) $body
+                let is_wanted: fn(&spelt::ExecSpace) -> bool = $is_wanted;
+                if is_wanted($space) $body
             }
         )*}
     };
 }
-use long_tests;
+
+macro_rules! short_tests {
+    ($($tests:tt)*) => { crate::tests_where! { |space| !crate::is_compile_only(space); $($tests)* } };
+}
+
+/// For those that take too many steps for a space that is not quick.
+macro_rules! long_tests {
+    ($($tests:tt)*) => { crate::tests_where! { crate::is_quick; $($tests)* } };
+}
+
+use {long_tests, short_tests, tests_where};

@@ -3,7 +3,7 @@
 use spelt::{ExecSpace, Submit};
 use spelt_dem::*;
 
-use crate::{ENGINES, is_quick};
+use crate::{ENGINES, is_quick, short_tests};
 
 /// A small lattice that is thrown at the floor. If `is_rich`, it has all that takes another path.
 fn thrown(space: &ExecSpace, engine: Engine, is_rich: bool) -> Result<Simulation> {
@@ -28,7 +28,7 @@ fn steps(space: &ExecSpace, engine: Engine) -> u64 {
     (if engine == Engine::Hertz { 41 } else { 3 }) * if is_quick(space) { 20 } else { 1 }
 }
 
-spelt::backend_tests! {
+short_tests! {
     fn every_way_gives_the_bits_of_one_thread(space) {
         for (engine, is_rich) in ENGINES.into_iter().flat_map(|engine| [(engine, false), (engine, true)]) {
             let mut reference = thrown(&ExecSpace::cpu_with_threads(1)?, engine, is_rich)?;

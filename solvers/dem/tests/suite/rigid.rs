@@ -6,7 +6,7 @@ use serde::Deserialize;
 use spelt::ExecSpace;
 use spelt_dem::*;
 
-use crate::is_quick;
+use crate::{is_quick, short_tests};
 
 #[derive(Deserialize)]
 struct Case {
@@ -124,7 +124,7 @@ fn check(
     Ok(())
 }
 
-spelt::backend_tests! {
+short_tests! {
     fn short_cases_are_exact(space) {
         check(space, Precision::Single, |input| input.steps <= 5)?;
     }

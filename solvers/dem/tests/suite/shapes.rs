@@ -4,7 +4,8 @@ use spelt::ExecSpace;
 use spelt_dem::*;
 
 use crate::{
-    ENGINES, assert_near, in_space, is_quick, long_tests, on_floor, run, step_of, steps_in,
+    ENGINES, assert_near, in_space, is_quick, long_tests, on_floor, run, short_tests, step_of,
+    steps_in,
 };
 
 fn shaped(id: u64, position: [f64; 3], radius: f64) -> Grain {
@@ -26,7 +27,7 @@ fn mass_and_moments(space: &ExecSpace, solid: Solid, radius: f64) -> Result<(f64
     Ok((simulation.totals()?.mass, moments))
 }
 
-spelt::backend_tests! {
+short_tests! {
     fn a_cube_strikes_a_sphere_and_another_cube(space) {
         for engine in ENGINES {
             let model = Model { shapes: vec![Shape::new(Solid::cube(0.02))], ..in_space(engine, Material::default()) };

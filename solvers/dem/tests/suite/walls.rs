@@ -3,8 +3,8 @@
 use spelt_dem::*;
 
 use crate::{
-    ENGINES, RADIUS, assert_near, ball, in_space, is_quick, long_tests, on_floor, run, step_of,
-    steps_in,
+    ENGINES, RADIUS, assert_near, ball, in_space, is_quick, long_tests, on_floor, run, short_tests,
+    step_of, steps_in,
 };
 
 /// A square of side 0.2 at z = 0, in eight triangles that meet at the origin.
@@ -45,7 +45,7 @@ fn floors() -> Vec<Surface> {
     solids.into_iter().map(Surface::Solid).chain([fan()]).collect()
 }
 
-spelt::backend_tests! {
+short_tests! {
     fn all_kinds_give_the_rebound_of_a_plane(space) {
         for engine in ENGINES {
             let rebound = |wall: Wall, start: [f64; 2]| {
