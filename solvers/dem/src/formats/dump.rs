@@ -6,6 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use spelt_io::write_atomically;
 
+use crate::geometry::Forms;
 use crate::{Grain, Model, Result};
 
 const COLUMNS: &str = "id type x y z radius vx vy vz qw qx qy qz omegax omegay omegaz";
@@ -13,6 +14,15 @@ const COLUMNS: &str = "id type x y z radius vx vy vz qw qx qy qz omegax omegay o
 /// Writes one frame. Each number has the fewest digits that read back to its bits.
 pub fn write_dump(path: &Path, model: &Model, step: u64, grains: &[Grain]) -> Result<()> {
     let has_shapes = !model.shapes.is_empty();
+    let forms = Forms::new(&model.shapes)?;
+    let is_own = |grain: &Grain| {
+        (forms.mass(grain, model) / forms.mass(&Grain { mass: None, ..*grain }, model) - 1.0).abs()
+            > 1e-12
+    };
+    let (has_masses, has_fixed) =
+        (grains.iter().any(is_own), grains.iter().any(|grain| grain.is_fixed));
+    let extras = [(" shape", has_shapes), (" mass", has_masses), (" fixed", has_fixed)];
+    let extras: String = extras.iter().filter(|extra| extra.1).map(|extra| extra.0).collect();
     let row = |text: &mut String, grain: &Grain| {
         let [x, y, z, w] = grain.orientation;
         write!(text, "{} {}", grain.id, grain.material + 1)?;
@@ -24,6 +34,12 @@ pub fn write_dump(path: &Path, model: &Model, step: u64, grains: &[Grain]) -> Re
         }
         if has_shapes {
             write!(text, " {}", grain.shape.map_or(0, |shape| shape + 1))?;
+        }
+        if has_masses {
+            write!(text, " {:?}", forms.mass(grain, model))?;
+        }
+        if has_fixed {
+            write!(text, " {}", u8::from(grain.is_fixed))?;
         }
         writeln!(text)
     };
@@ -40,7 +56,7 @@ pub fn write_dump(path: &Path, model: &Model, step: u64, grains: &[Grain]) -> Re
         for (lower, upper) in bounds.lower.to_array().into_iter().zip(bounds.upper.to_array()) {
             writeln!(out, "{lower:?} {upper:?}")?;
         }
-        writeln!(out, "ITEM: ATOMS {COLUMNS}{}", if has_shapes { " shape" } else { "" })?;
+        writeln!(out, "ITEM: ATOMS {COLUMNS}{extras}")?;
         grains.chunks(1 << 18).try_for_each(|batch| {
             let parts: Vec<_> = batch.par_chunks(1 << 12).map(rows).collect();
             parts.iter().try_for_each(|part| out.write_all(part.as_bytes()))

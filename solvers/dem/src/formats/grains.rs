@@ -8,7 +8,7 @@ use spelt_io::{Line, TextFile};
 use crate::{Grain, Model, Result};
 
 /// The names that each column may have; the first is the one in messages.
-const NAMES: [&[&str]; 21] = [
+const NAMES: [&[&str]; 22] = [
     &["x", "xu", "points:0"],
     &["y", "yu", "points:1"],
     &["z", "zu", "points:2"],
@@ -30,6 +30,7 @@ const NAMES: [&[&str]; 21] = [
     &["shape"],
     &["xs", "xsu"],
     &["density"],
+    &["fixed"],
 ];
 const RADIUS: usize = 13;
 const DIAMETER: usize = 14;
@@ -39,6 +40,7 @@ const TYPE: usize = 17;
 const SHAPE: usize = 18;
 const SCALED: usize = 19;
 const DENSITY: usize = 20;
+const FIXED: usize = 21;
 
 /// Which quantities a file of grains has.
 #[derive(Clone, Copy, Debug, Default)]
@@ -157,8 +159,15 @@ impl Columns {
         grain.shape =
             index(SHAPE, 0..=model.shapes.len())?.map_or(grain.shape, |shape| shape.checked_sub(1));
         let sphere = 4.0 / 3.0 * std::f64::consts::PI * grain.radius.powi(3);
-        let by_density =
-            positive(DENSITY)?.filter(|_| grain.shape.is_none()).map(|density| density * sphere);
+        if let (Some(column), Some(_), None) = (self.0[DENSITY], grain.shape, self.0[MASS]) {
+            return Err(row.error(
+                column,
+                "density",
+                "but a shape takes a `mass`, or its material's density",
+            ));
+        }
+        grain.is_fixed |= index(FIXED, 0..=1)? == Some(1);
+        let by_density = positive(DENSITY)?.map(|density| density * sphere);
         grain.mass = positive(MASS)?.or(by_density).or(grain.mass);
         if model.materials.len() > 1 {
             grain.material =

@@ -26,8 +26,7 @@ impl Run {
             frames: Vec::new(),
             stage: Stage::default(),
             next_id: grains.iter().map(|grain| grain.id).max().unwrap_or(0).saturating_add(1),
-            log_steps: ((plan.output.log_every.unwrap_or(plan.until / 100.0) / dt).round() as u64)
-                .max(1),
+            log_steps: plan.log_steps(dt),
             stretch: packing::BLOCK,
             radius: 0.0,
             is_packed: false,
@@ -39,7 +38,14 @@ impl Run {
         let (inserted, missed) = ledger.insert(0, (&model, &forms), present, scale)?;
         grains.extend(inserted);
         agitate(&mut grains, &model, &forms, ledger.plan.seed);
-        ledger.radius = grains.iter().map(|grain| grain.radius).fold(f64::MAX, f64::min);
+        let later = ledger
+            .plan
+            .insertions
+            .iter()
+            .flat_map(|insertion| &insertion.sizes)
+            .map(|size| size[0]);
+        ledger.radius =
+            grains.iter().map(|grain| grain.radius).chain(later).fold(f64::MAX, f64::min);
         if ledger.plan.packing.is_none() {
             // About a second of a CPU's work. The lists are built at each stop, so not too few.
             let (work, least, most) = if model.settings.engine == Engine::Hertz {
@@ -59,15 +65,24 @@ impl Run {
             }
             simulation.loads_mut()?.copy_from_slice(&all)?;
         }
-        let set_aside = folder.map(|folder| folder::clear(folder, |_| true)).transpose()?.flatten();
+
         let mut run = Self {
             simulation,
             ledger,
             folder: folder.map(Path::to_owned),
-            set_aside,
+            set_aside: None,
             warnings: Vec::new(),
             has_missed: false,
+            has_overlapped: false,
         };
+        // Only a wall can hold a grain deeper than a diameter.
+        if run.warn_of_overlap()?
+            > 2.0 * grains.iter().map(|grain| grain.radius).fold(0.0, f64::max)
+        {
+            let cause = "has a grain inside it at the start; a container needs `outside`, and a plane's `normal` points to the grains";
+            return Err(Error::invalid("wall", cause));
+        }
+        run.set_aside = folder.map(|folder| folder::clear(folder, |_| true)).transpose()?.flatten();
         run.warn_of_step(&grains);
         run.warn_of_missed(missed);
         run.write_shapes()?;
@@ -81,6 +96,7 @@ impl Run {
         let simulation = Simulation::restore(space, state)?;
         ledger.plan.until = until.unwrap_or(ledger.plan.until);
         ledger.plan.check(simulation.model())?;
+        ledger.log_steps = ledger.plan.log_steps(simulation.model().settings.dt);
         if ledger.plan.until < simulation.time() - 0.5 * simulation.model().settings.dt {
             return Err(Error::invalid(
                 "until",
@@ -97,6 +113,7 @@ impl Run {
             set_aside,
             warnings: Vec::new(),
             has_missed: false,
+            has_overlapped: false,
         })
     }
 

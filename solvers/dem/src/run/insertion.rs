@@ -101,8 +101,9 @@ impl Insertion {
         due.find(|&due| due >= step).filter(|&due| due < self.until.map_or(u64::MAX, steps))
     }
 
-    /// The radius and the number of each size in a batch, the largest first.
-    fn counts(&self, model: &Model, forms: &Forms) -> Vec<(f64, u64)> {
+    /// The radius and the number of each size in the batch at `step`, the largest first. Fractions
+    /// of a grain carry over from batch to batch.
+    fn counts(&self, model: &Model, forms: &Forms, step: u64) -> Vec<(f64, u64)> {
         let mut sizes = self.sizes.clone();
         sizes.sort_by(|a, b| b[0].total_cmp(&a[0]));
         let number = |&[radius, share]: &[f64; 2]| {
@@ -112,11 +113,19 @@ impl Insertion {
             Amount::Count(count) => count as f64 / sizes.iter().map(number).sum::<f64>(),
             Amount::Mass(mass) => mass / sizes.iter().map(|size| size[1]).sum::<f64>(),
         };
+        let dt = model.settings.dt;
+        let earlier = self
+            .every
+            .map_or(0.0, |every| ((step as f64 * dt - self.from) / every.max(dt)).round());
         let mut so_far = 0f64;
         let count = |size: &[f64; 2]| {
-            let before = so_far.round();
-            so_far += scale * number(size);
-            (size[0], (so_far.round() - before) as u64)
+            let (own, before) = (scale * number(size), so_far.round());
+            so_far += own;
+            let count = match self.every {
+                Some(_) => ((earlier + 1.0) * own).round() - (earlier * own).round(),
+                None => so_far.round() - before,
+            };
+            (size[0], count as u64)
         };
         sizes.iter().map(count).collect()
     }
@@ -128,10 +137,10 @@ impl Insertion {
         (model, forms): (&Model, &Forms),
         present: &[Grain],
         scale: f64,
-        random: Random,
+        (step, random): (u64, Random),
     ) -> Result<(Vec<Grain>, u64)> {
         let (region, counts, period) =
-            (Region::new(&self.region)?, self.counts(model, forms), model.settings.period());
+            (Region::new(&self.region)?, self.counts(model, forms, step), model.settings.period());
         let (bounds, largest) = (region.bounds.unwrap_or(Bounds::EMPTY), counts[0].0 * scale);
         let (wanted, size) =
             (counts.iter().fold(0u64, |all, size| all.saturating_add(size.1)), bounds.size());
@@ -139,6 +148,14 @@ impl Insertion {
             counts.iter().map(|&(radius, count)| count as f64 * (radius * scale).powi(3)).sum();
         if wanted > MAX_GRAINS as u64 || 4.0 * volume > size.x * size.y * size.z {
             return Err(Error::invalid("region", format!("is far too small for {wanted} grains")));
+        }
+        if let Some((radius, _)) =
+            counts.iter().find(|size| size.1 == 0 && self.every.is_none() && step == 0)
+        {
+            return Err(Error::invalid(
+                "region",
+                format!("gets no grain of radius {radius}; raise `count` or `total_mass`"),
+            ));
         }
         let biggest = present.iter().map(|grain| grain.radius).fold(largest, f64::max);
         let side = (4.0 * counts[counts.len() - 1].0 * scale).max(0.25 * biggest);

@@ -23,6 +23,8 @@ pub use self::plan::{Output, Plan};
 use crate::geometry::Forms;
 use crate::{Error, Grain, Model, Result, Simulation};
 
+/// New grains that overlap by more of the smallest radius than this earn a warning.
+const DEEP_OVERLAP: f64 = 0.2;
 const BETWEEN_CHECKPOINTS: Duration = Duration::from_secs(600);
 
 /// What a checkpoint holds besides the simulation.
@@ -67,6 +69,7 @@ pub struct Run {
     set_aside: Option<PathBuf>,
     warnings: Vec<String>,
     has_missed: bool,
+    has_overlapped: bool,
 }
 
 impl Run {
@@ -107,8 +110,15 @@ impl Run {
             if stop.load(Ordering::Relaxed) {
                 return self.write_checkpoint().map(|()| Outcome::Interrupted);
             }
-            self.simulation.advance(self.next_stop().min(end) - progress.steps)?;
-            self.act()?;
+            let steps = self.next_stop().min(end) - progress.steps;
+            if let Err(error) = self.simulation.advance(steps).and_then(|()| self.act()) {
+                // The first failure is the one to report.
+                let _ = self
+                    .folder
+                    .as_ref()
+                    .map(|folder| self.ledger.log.save(&folder.join("log.csv")));
+                return Err(error);
+            }
             if self.write_due()? || last_saved.elapsed() > BETWEEN_CHECKPOINTS {
                 self.write_checkpoint()?;
                 last_saved = Instant::now();
@@ -163,6 +173,7 @@ impl Run {
                 self.ledger.insert(progress.steps, known, present, progress.scale)?;
             self.simulation.add(&grains)?;
             self.warn_of_missed(missed);
+            self.warn_of_overlap()?;
         }
         if let Some(packing) =
             self.ledger.plan.packing.filter(|_| progress.steps.is_multiple_of(packing::BLOCK))
@@ -187,6 +198,18 @@ impl Run {
         Ok(is_frame)
     }
 
+    /// It gives the deepest overlap with a wall or a grain, just after grains were added.
+    fn warn_of_overlap(&mut self) -> Result<f64> {
+        let (deepest, time) = (self.simulation.contacts(0.0)?.max_overlap, self.simulation.time());
+        let radii = deepest / (self.ledger.radius * self.simulation.progress().scale);
+        if radii > DEEP_OVERLAP && !std::mem::replace(&mut self.has_overlapped, true) {
+            self.warnings.push(format!(
+                "at t = {time}, a grain lies {deepest:.1e} deep in a wall or another grain, and will be thrown out; check the radii, and which side of each wall is solid"
+            ));
+        }
+        Ok(deepest)
+    }
+
     fn warn_of_missed(&mut self, missed: u64) {
         if missed > 0 && !std::mem::replace(&mut self.has_missed, true) {
             let time = self.simulation.time();
@@ -198,7 +221,7 @@ impl Run {
 }
 
 impl Ledger {
-    /// The batches that are due at `step`, and how many grains of those that recur found no room.
+    /// The batches that are due at `step`, and how many grains found no room.
     fn insert(
         &mut self,
         step: u64,
@@ -214,8 +237,8 @@ impl Ledger {
             .filter(|insertion| insertion.next_due(step, known.0.settings.dt) == Some(step))
         {
             let random = Random::new(self.plan.seed).at_step(self.next_id as u32);
-            let (batch, missed) = insertion.batch(known, &present, scale, random)?;
-            if missed > 0 && insertion.every.is_none() {
+            let (batch, missed) = insertion.batch(known, &present, scale, (step, random))?;
+            if missed > 0 && insertion.every.is_none() && step == 0 {
                 let (placed, wanted) = (batch.len(), batch.len() as u64 + missed);
                 let cause = format!(
                     "has room for only {placed} of {wanted} grains; enlarge it, or try `arrangement = \"lattice\"`"

@@ -69,6 +69,10 @@ impl Plan {
         Self { until, output, insertions, seed: 0, packing: None, wall_names, shape_names }
     }
 
+    pub(super) fn log_steps(&self, dt: f64) -> u64 {
+        ((self.output.log_every.unwrap_or(self.until / 100.0) / dt).round() as u64).max(1)
+    }
+
     pub(crate) fn check(&self, model: &Model) -> Result<()> {
         not_negative("until", self.until)?;
         let dt = model.settings.dt;
@@ -78,6 +82,8 @@ impl Plan {
                 format!("is over {MAX_STEPS:e} steps of {dt:e} away"),
             ));
         }
+        let is_reached = self.until == 0.0 || self.until >= 0.5 * dt;
+        require(is_reached, "dt", dt, "no longer than the run")?;
         self.output.check()?;
         for (key, every) in [("every", self.output.every), ("log_every", self.output.log_every)] {
             if every.is_some_and(|every| self.until / every.max(dt) > MAX_OUTPUTS) {

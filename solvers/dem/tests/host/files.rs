@@ -28,6 +28,7 @@ fn a_dump_reads_back_to_the_bit() -> Result<()> {
         orientation: [0.6, 0.0, 0.0, 0.8],
         ..grains[7]
     };
+    grains.iter_mut().for_each(|grain| (grain.mass, grain.is_fixed) = (Some(0.3), grain.id == 5));
     write_dump(&folder.path("a.dump"), &model, 5, &grains)?;
     assert_eq!(
         read_grains(&folder.path("a.dump"), &model, Grain::sphere(1, [0.0; 3], 1.0))?.0,

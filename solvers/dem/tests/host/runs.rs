@@ -141,3 +141,40 @@ fn heaps_have_the_angles_of_liggghts() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn many_small_batches_keep_the_shares_and_the_rate() -> Result<()> {
+    let text = "engine = \"impulse\"\ndt = 1e-3\nuntil = 0.05\n[[grains]]\nregion.sphere.radius = 1\n\
+                sizes = [[0.01, 0.5], [0.02, 0.5]]\ntotal_mass = 0.04\nevery = 1e-3\nuntil = 0.05";
+    let mut run = Run::start(&ExecSpace::cpu()?, Folder::new().scene(text)?, None)?;
+    finish(&mut run)?;
+    let grains = run.simulation().grains()?;
+    for radius in [0.01, 0.02] {
+        let masses =
+            grains.iter().filter(|grain| grain.radius == radius).filter_map(|grain| grain.mass);
+        assert!((masses.sum::<f64>() - 1.0).abs() < 0.05);
+    }
+    Ok(())
+}
+
+#[test]
+fn grains_that_start_inside_something_are_noticed() -> Result<()> {
+    let ball = "until = 0\n[[grains]]\nposition = [0, 0, 0]\nradius = 0.01\n";
+    let start = |rest: &str| {
+        Run::start(&ExecSpace::cpu()?, Folder::new().scene(&format!("{ball}{rest}"))?, None)
+    };
+    assert_refused(start("[[wall]]\nsolid.box.size = [1, 1, 1]"), "a container needs `outside`");
+    let warnings = finish(&mut start("[[grains]]\nposition = [0.01, 0, 0]\nradius = 0.01")?)?;
+    assert!(warnings[0].contains("1.0e-2 deep"), "{warnings:?}");
+    Ok(())
+}
+
+#[test]
+fn the_examples_start_with_no_warning() -> Result<()> {
+    for (name, text) in EXAMPLES.into_iter().filter(|example| example.0 != "packing") {
+        let overrides = Overrides { until: Some(0.0), ..Overrides::default() };
+        let scene = Scene::parse(text, name.as_ref(), overrides)?;
+        assert_eq!(finish(&mut Run::start(&ExecSpace::cpu()?, scene, None)?)?, [""; 0], "{name}");
+    }
+    Ok(())
+}
