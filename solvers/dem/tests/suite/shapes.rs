@@ -45,6 +45,16 @@ short_tests! {
 }
 
 long_tests! {
+    fn a_cube_that_lands_flat_rebounds_whatever_its_spacing(space) {
+        for (engine, spacing) in ENGINES.into_iter().flat_map(|engine| [(engine, 0.005), (engine, 0.002)]) {
+            let mut model = in_space(engine, Material::default());
+            model.shapes.push(Shape { spacing: Some(spacing), ..Shape::new(Solid::cube(0.02)) });
+            model.walls.push(Wall::plane([0.0; 3], [0.0, 0.0, 1.0]));
+            let cube = Grain { velocity: [0.0, 0.0, -1.0], ..shaped(1, [0.0, 0.0, 0.01001], 0.01 * 3f64.sqrt()) };
+            assert_near(run(space, model, &[cube], steps_in(engine, 1e-3))?[0].velocity[2], 0.5, 0.03);
+        }
+    }
+
     fn inertia_follows_from_the_solid(space) {
         let (mass, moments) = mass_and_moments(space, Solid::cube(1e-3), 0.5e-3 * 3f64.sqrt())?;
         assert_near(mass, 1e-9, 1e-15);

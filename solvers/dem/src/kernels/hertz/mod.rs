@@ -48,6 +48,8 @@ pub struct Hertz<T> {
     /// For each grain, a bit for each neighbour that touched it in the last step.
     touching: View<u32>,
     springs: View<Spring<T>>,
+    /// For each link, at how many points its two bodies touched in the last step; empty with no shapes.
+    points: View<u32>,
     grain_count: View<usize, 0>,
     link_count: View<usize, 0>,
     clock: View<Clock, 0>,
@@ -74,6 +76,7 @@ impl<T: Float> Hertz<T> {
             stretches: View::zeros(space, "stretches", [Self::WIDTH, grains])?,
             rolls: View::zeros(space, "rolling torques", [rolling_rows, grains])?,
             touching: View::zeros(space, "touching", grains)?,
+            points: View::zeros(space, "touching points", 0)?,
             springs: View::zeros(space, "springs", 0)?,
             grain_count: View::zeros(space, "grains", [])?,
             link_count: View::zeros(space, "links", [])?,
@@ -97,6 +100,11 @@ impl<T: Float + Default> Stepper<T> for Hertz<T> {
         if self.springs.len() != world.lists.links.len() {
             self.graph = None;
             self.springs.realloc(world.lists.links.len())?;
+            self.points.realloc(if world.geometry.forms.len() > 1 {
+                self.springs.len()
+            } else {
+                0
+            })?;
         }
         self.grain_count.fill(world.grains.count)?;
         self.link_count.fill(world.lists.count)?;

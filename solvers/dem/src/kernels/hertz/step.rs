@@ -9,6 +9,7 @@ use spelt_kernels::Vec3;
 use super::spheres::{splat, vectors};
 use super::{Clock, Hertz, Spring};
 use crate::geometry::V3;
+use crate::kernels::memory::is_zero;
 use crate::kernels::{Anchors, Grains, Lists, Motion, World};
 use crate::physics::hertz::{Contact, reduced};
 use crate::physics::{Law, narrow, widen};
@@ -33,6 +34,9 @@ impl<T: Float + Default> Hertz<T> {
     /// Two steps: to the spare motions, and back. A step after the clock has stopped only copies.
     pub(super) fn step_twice(&mut self, space: &ExecSpace, world: &mut World<T>) -> Result<()> {
         for is_back in [false, true] {
+            if !self.points.is_empty() {
+                self.count_points(space, world)?;
+            }
             self.pull_links(space, world, is_back)?;
             self.move_grains(space, world, is_back)?;
             if self.has_moving_walls {
@@ -53,8 +57,27 @@ impl<T: Float + Default> Hertz<T> {
         })
     }
 
+    /// The points of a face share its mass, or each would damp the whole of the impact.
+    fn count_points(&mut self, space: &ExecSpace, world: &World<T>) -> Result<()> {
+        let (Self { points, springs, link_count, .. }, Lists { links, starts, .. }) =
+            (self, &world.lists);
+        parallel_for!(space, "hertz: points", 0..links.len(), |k| {
+            if k < link_count[[]] {
+                let (link, mut near, mut count) = (links[k], 0, 0);
+                for other in starts[link.grain as usize]..starts[link.grain as usize + 1] {
+                    let is_same = links[other as usize].other == link.other;
+                    near += u32::from(is_same);
+                    count += u32::from(is_same && !is_zero(springs[other as usize].force));
+                }
+                // At first, all that are near may strike at once.
+                points[k] = if count == 0 { near } else { count };
+            }
+        })
+    }
+
     fn pull_links(&mut self, space: &ExecSpace, world: &World<T>, is_back: bool) -> Result<()> {
-        let Self { springs, link_count, clock, has_strayed: [there, _], .. } = self;
+        let has_shapes = Const::new(!self.points.is_empty());
+        let Self { springs, points, link_count, clock, has_strayed: [there, _], .. } = self;
         let World {
             geometry,
             laws,
@@ -88,13 +111,15 @@ impl<T: Float + Default> Hertz<T> {
                     };
                 }
                 let arm = narrow(touch.arms[0]);
+                let sharers =
+                    if *has_shapes.get() { T::from_f64(points[k] as f64) } else { T::ONE };
                 let contact = Contact {
                     overlap: T::from_f64(-touch.gap),
                     normal: narrow(touch.normal),
                     velocity: (own.velocity + own.spin.cross(arm))
                         - (other.velocity + other.spin.cross(narrow(touch.arms[1]))),
                     radius: T::from_f64(touch.radius),
-                    mass: reduced(own.inverse_mass + other.inverse_mass),
+                    mass: reduced((own.inverse_mass + other.inverse_mass) * sharers),
                 };
                 let law =
                     laws.between(own.material, geometry.material_across(link, other.material));
