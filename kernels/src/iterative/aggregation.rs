@@ -25,7 +25,10 @@ impl<T: Float> Multigrid<'static, T> {
         field: &dyn Fn(usize) -> usize,
     ) -> Result<Boxed<'static, T>> {
         if matrix.order()? <= MAX_INVERTED {
-            return Ok(Box::new(SparseMatrix::new(space, inverse(&matrix)?)?));
+            return Ok(Box::new(SparseMatrix::new(
+                space,
+                inverse(&matrix, 8.0 * T::EPSILON.to_f64())?,
+            )?));
         }
         let operator = SparseMatrix::<T>::new(space, matrix.clone())?;
         let inverse_diagonal = operator.inverse_diagonal()?;
@@ -79,11 +82,13 @@ fn smoothed(matrix: &Csr, aggregate_of: &[u32], aggregates: usize) -> Result<Csr
     })
 }
 
-/// By Gauss and Jordan's elimination, which needs no pivoting here.
-fn inverse(matrix: &Csr) -> Result<Csr> {
+/// By Gauss and Jordan's elimination, which needs no pivoting here. The diagonal is raised by the
+/// share `rounding`, by which entries of that precision may fall short of being definite.
+fn inverse(matrix: &Csr, rounding: f64) -> Result<Csr> {
     let n = matrix.shape()[0];
     let mut rows = vec![vec![0.0; n]; n];
     matrix.triplets().for_each(|(i, j, value)| rows[i as usize][j as usize] = value);
+    (0..n).for_each(|k| rows[k][k] *= 1.0 + rounding);
     for k in 0..n {
         let mut head = std::mem::take(&mut rows[k]);
         let pivot = std::mem::replace(&mut head[k], 1.0);

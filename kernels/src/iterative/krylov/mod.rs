@@ -13,6 +13,9 @@ use self::gmres::Gmres;
 use super::{Boxed, Operator};
 use crate::vector::{self, common_len};
 
+/// A solution that leaves more than this is that of a singular system, whatever rounding explains.
+const MAX_ROUNDED_RESIDUAL: f64 = 1e-3;
+
 /// A Krylov method. Each tests the residual of the system itself, whatever the preconditioner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -53,8 +56,8 @@ pub enum Ending {
     Exhausted,
     /// It divided by zero, or met a number that is not finite.
     BrokeDown,
-    /// Its recurrence met the tolerance, but rounding left the true residual above both ten times
-    /// that and the root of the precision.
+    /// Its recurrence met the tolerance, but the true residual is far above that, and above what
+    /// rounding the solution explains.
     Stalled,
 }
 
@@ -196,6 +199,17 @@ impl<'a, T: Float> Krylov<'a, T> {
         vector::norm_2(r).map(T::to_f64)
     }
 
+    /// A generous bound on the residual that rounding `x` leaves. With its signs scrambled, the terms
+    /// of `A x` no longer cancel, and so show their size.
+    fn rounding_floor(&mut self, x: &View<T>) -> Result<f64> {
+        let System { operator, x: scrambled, r, .. } = &mut self.system;
+        parallel_for!(x.space(), "scramble signs", 0..x.len(), |i| {
+            scrambled[i] = if (i as u32 * 0x9e37_79b9) >> 31 == 0 { x[i] } else { -x[i] };
+        })?;
+        operator.apply(scrambled, r)?;
+        Ok(1e3 * T::EPSILON.to_f64() * vector::norm_2(r)?.to_f64())
+    }
+
     /// Improves `x` until it solves `A x = b`.
     pub fn solve(&mut self, b: &View<T>, x: &mut View<T>) -> Result<Outcome> {
         common_len("a solver", b, x).and(common_len("a solver", b, &self.system.x))?;
@@ -229,7 +243,9 @@ impl<'a, T: Float> Krylov<'a, T> {
             Ending::BrokeDown
         } else if rr > goal {
             Ending::Exhausted
-        } else if residual > (10.0 * self.tolerance).max(T::EPSILON.to_f64().sqrt()) {
+        } else if residual > (10.0 * self.tolerance).max(T::EPSILON.to_f64().sqrt())
+            && residual > MAX_ROUNDED_RESIDUAL.min(self.rounding_floor(x)? / size)
+        {
             Ending::Stalled
         } else {
             Ending::Converged

@@ -58,6 +58,9 @@ fn solve(
             functions.mesh().cell_count(),
             functions.unknown_count(),
         ));
+        if solution.preconditioner != problem.preconditioner {
+            console.alert("warning: multigrid failed in single precision, so chebyshev was used");
+        }
         steps.push(describe(solution));
     })?;
 

@@ -11,7 +11,7 @@ use std::time::Instant;
 use clap::ValueEnum;
 use serde_json::{Value, json};
 use spelt::View;
-use spelt_io::matrix_market;
+use spelt_io::{folder_of, matrix_market};
 use spelt_kernels::iterative::{self, Boxed, Jacobi, Krylov, Multigrid, Settings};
 use spelt_kernels::sparse::{Cholesky, DenseLu, IncompleteFactors, SparseLu, SparseMatrix};
 use spelt_kernels::vector;
@@ -28,6 +28,18 @@ const MAX_DIRECT_RESIDUAL: f64 = 1e-4;
 
 pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Result<ExitCode> {
     let (stopwatch, space) = (Instant::now(), options.space()?);
+    if let Some(path) =
+        arguments.out.as_deref().filter(|path| path.is_dir() || !folder_of(path).is_dir())
+    {
+        return Err(
+            format!("{}: --out must name a file in a folder that exists", path.display()).into()
+        );
+    }
+    if arguments.shift != 0.0
+        && !matches!(arguments.preconditioner, Preconditioner::Ic | Preconditioner::Ilu)
+    {
+        console.alert("warning: --shift is for the preconditioners ic and ilu only");
+    }
     let standard = if arguments.benchmark { "stencil:200" } else { "stencil:16" };
     let a = SparseMatrix::new(
         &space,

@@ -39,6 +39,7 @@ fn several_right_hand_sides_are_solved_and_written() {
     let numbers: Vec<f64> =
         sandbox.read("x.mtx").lines().skip(2).map(|line| line.parse().unwrap()).collect();
     assert_eq!(numbers, [2.0, -1.0, 0.0, 0.0]);
+    sandbox.refuses("sparse a.mtx --out .", "must name a file");
     sandbox.refuses("sparse a.mtx --method cg", "must be symmetric");
     sandbox.refuses("sparse stencil:2 --rhs b.mtx", "this has 2 rows, but the matrix has 8");
 }

@@ -101,7 +101,9 @@ impl<T: Precision> CellLoop<'_, T> {
         sink: &Sink<T>,
     ) -> Result<()> {
         let &Self { plan, tiling, points: Points { geometry, rule, .. }, pack_count, packs } = self;
-        let teams = Teams::new(pack_count.div_ceil(tiling.slots)).size(tiling.threads);
+        let teams = Teams::new(pack_count.div_ceil(tiling.slots))
+            .size(tiling.threads)
+            .side_by_side(tiling.side_by_side);
         let sloped = if plan.reads.gradients || plan.tests.gradients { tiling.slots } else { 0 };
         let [depth, height, width] = tiling.padded.map(Const::new);
         let [slots, z_slots, y_slots] =

@@ -15,6 +15,8 @@ pub struct Tiling {
     /// The packs of a team.
     pub slots: usize,
     pub threads: usize,
+    /// How many teams a processor should hold, or 0 to leave that open.
+    pub side_by_side: u32,
     /// The extents `[z, y, x]` of a pack's scratch.
     pub padded: [usize; 3],
 }
@@ -33,7 +35,7 @@ impl Tiling {
         let (tight, lines) = ([points[0], points[1], nodes[2]], points[0] * points[1]);
         // A thread of the CPU is a whole team.
         if limits.lane_width > limits.subgroup_width {
-            return Self { slots: 1, threads: 1, padded: tight };
+            return Self { slots: 1, threads: 1, side_by_side: 0, padded: tight };
         }
         // Some of the scratch is kept for the geometry and the indices.
         let fits = |slots: usize, extents: [usize; 3]| {
@@ -41,13 +43,16 @@ impl Tiling {
             slots * (size * numbers + size_of::<u32>() * nodes.iter().product::<usize>()) + 128
                 <= limits.max_scratch_bytes
         };
-        let most = if lines < LINES_OF_OWN_TEAM {
-            SHARED_TEAM.min(limits.max_team_size) / lines
-        } else {
-            1
-        };
+        // An odd side of points, over an even one of nodes, fills warps badly unless a thread takes
+        // two lines in turn.
+        let is_ragged = points[1] > nodes[1] && lines % 2 == 1 && lines <= LINES_OF_OWN_TEAM;
+        let (rounds, shared) = (1 + usize::from(is_ragged), SHARED_TEAM.min(limits.max_team_size));
+        let most = if lines < LINES_OF_OWN_TEAM || is_ragged { rounds * shared / lines } else { 1 };
         let slots = (1..=most).rfind(|&slots| fits(slots, tight)).unwrap_or(1);
-        let threads = (slots * lines).next_multiple_of(WARP).min(limits.max_team_size);
+        let threads =
+            (slots * lines).div_ceil(rounds).next_multiple_of(WARP).min(limits.max_team_size);
+        // Left alone, a compiler gives the longest lines so many registers that two teams fill a processor.
+        let side_by_side = if lines > SHARED_TEAM && components == 1 && arrays > 1 { 3 } else { 0 };
 
         let paddings = (0..64).map(|k| [tight[0] + k / 16, tight[1] + k / 4 % 4, tight[2] + k % 4]);
         let cost = |&[z, y, x]: &[usize; 3]| {
@@ -65,7 +70,7 @@ impl Tiling {
         };
         let padded =
             paddings.filter(|&extents| fits(slots, extents)).min_by_key(cost).unwrap_or(tight);
-        Self { slots, threads, padded }
+        Self { slots, threads, side_by_side, padded }
     }
 }
 

@@ -67,6 +67,7 @@ pub struct BoundaryFace {
 
 fn check_cell_count(count: usize) -> Result<()> {
     require((1..=MAX_CELLS).contains(&count), || {
+        let count = if count == usize::MAX { "far more".to_owned() } else { count.to_string() };
         format!("a mesh has from 1 to {MAX_CELLS} cells, but this one would have {count}")
     })
 }
@@ -133,6 +134,28 @@ impl Mesh {
                 })
             },
         )
+    }
+
+    /// For each cell, a number that it shares with just those that it is connected to: one of their
+    /// vertices.
+    pub(crate) fn pieces(&self) -> Vec<u32> {
+        let mut links: Vec<_> = (0..self.vertices().len() as u32).collect();
+        let head = |links: &mut [u32], mut vertex: u32| {
+            while links[vertex as usize] != vertex {
+                links[vertex as usize] = links[links[vertex as usize] as usize];
+                vertex = links[vertex as usize];
+            }
+            vertex
+        };
+        let roots = &self.forest.nodes[..self.forest.materials.len()];
+        for root in roots {
+            for corner in root.corners {
+                let [a, b] = [root.corners[0], corner].map(|vertex| head(&mut links, vertex));
+                links[a.max(b) as usize] = a.min(b);
+            }
+        }
+        let piece = |cell| head(&mut links, roots[self.node(cell).root as usize].corners[0]);
+        (0..self.cell_count()).map(piece).collect()
     }
 
     pub(crate) fn node(&self, cell: usize) -> &Node {

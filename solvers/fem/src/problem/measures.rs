@@ -73,6 +73,6 @@ impl Measures {
         // A large mean would cost the gradient's norm its digits.
         vector::axpby(1.0, u, -integral / volume, &mut w)?;
         cells.apply(&Helmholtz::new(Coefficient::One, Coefficient::Zero), &w, &mut image)?;
-        Ok(Self { volume, integral, l2, h1: vector::dot(&w, &image)?.max(0.0).sqrt(), l2_error })
+        Ok(Self { volume, integral, l2, h1: vector::dot(&w, &image)?.abs().sqrt(), l2_error })
     }
 }

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use spelt::prelude::*;
-use spelt_kernels::iterative::{Boxed, Chebyshev, Jacobi, Krylov, Outcome, Settings};
+use spelt_kernels::iterative::{Boxed, Chebyshev, Ending, Jacobi, Krylov, Outcome, Settings};
 use spelt_kernels::vector;
 
 use super::{Condition, Measures, Preconditioner, Problem};
-use crate::basis::Quadrature;
+use crate::basis::{Quadrature, digits};
 use crate::error::{Error, Result, require};
 use crate::estimate::kelly_indicators;
 use crate::helmholtz::{Coefficient, Helmholtz};
@@ -26,7 +26,9 @@ pub struct Solution {
     pub values: Vec<f64>,
     /// How many of those no Dirichlet condition fixes.
     pub free_count: usize,
-    /// How the conjugate gradients went.
+    /// What sped up the conjugate gradients.
+    pub preconditioner: Preconditioner,
+    /// How they went.
     pub outcome: Outcome,
     /// Its integrals.
     pub measures: Measures,
@@ -98,13 +100,16 @@ impl Problem {
         for _ in 0..self.adapt {
             let solution = self.solve_on(space, &mesh).inspect(&mut observe)?;
             let indicators = self.indicators(&solution);
+            if indicators.iter().all(|&indicator| indicator == 0.0) {
+                return Ok(solution);
+            }
             let mut sorted = indicators.clone();
             let rank =
                 ((self.fraction * sorted.len() as f64).ceil() as usize).clamp(1, sorted.len()) - 1;
             // Cells that tie but for rounding are treated alike, which keeps a symmetric mesh so.
             let least =
                 *sorted.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1 * (1.0 - 1e-6);
-            mesh = mesh.refined_where(|cell| indicators[cell] >= least)?;
+            mesh = mesh.refined_where(|cell| indicators[cell] >= least.max(f64::MIN_POSITIVE))?;
         }
         self.solve_on(space, &mesh).inspect(observe)
     }
@@ -117,8 +122,24 @@ impl Problem {
         })
     }
 
-    /// Solves on `mesh`, in place of its own.
+    /// Solves on `mesh`, in place of its own. Where multigrid fails, as it does for coefficients that
+    /// `f32` cannot hold, Chebyshev's preconditioner takes over.
     pub fn solve_on(&self, space: &ExecSpace, mesh: &Mesh) -> Result<Solution> {
+        match self.attempt(space, mesh) {
+            Err(
+                Error::Matrix(_)
+                | Error::NotConverged(Outcome {
+                    ending: Ending::BrokeDown | Ending::Stalled, ..
+                }),
+            ) if self.preconditioner == Preconditioner::Multigrid => {
+                Self { preconditioner: Preconditioner::Chebyshev, ..self.clone() }
+                    .attempt(space, mesh)
+            }
+            outcome => outcome,
+        }
+    }
+
+    fn attempt(&self, space: &ExecSpace, mesh: &Mesh) -> Result<Solution> {
         let stopwatch = Instant::now();
         self.check(mesh)?;
         let functions = FunctionSpace::new(space, mesh, self.degree)?;
@@ -131,11 +152,7 @@ impl Problem {
         let quadrature = Quadrature::Gauss(self.quadrature.unwrap_or(self.degree + 1));
         let cells = Arc::new(MatrixFree::with_quadrature(&functions, quadrature)?);
         let mut physics = self.physics(&cells)?;
-        require(!fixed.entries().is_empty() || !is_zero(&physics.c)?, || {
-            "with c = 0 and no Dirichlet condition, any constant can be added to a solution; \
-             fix u on a part of the boundary, or give c above 0"
-                .into()
-        })?;
+        self.check_unique(mesh, &conditions, quadrature)?;
 
         let len = functions.unknown_count();
         let mut u = View::<f64>::from_vec(space, "solution", len, conditions.lifting(&functions)?)?;
@@ -175,11 +192,46 @@ impl Problem {
             functions,
             values,
             free_count,
+            preconditioner: self.preconditioner,
             outcome,
             measures,
             probes,
             setup_seconds: setup.as_secs_f64(),
             solve_seconds,
+        })
+    }
+
+    /// Each connected piece of the mesh needs a Dirichlet condition, or c above 0 somewhere.
+    fn check_unique(
+        &self,
+        mesh: &Mesh,
+        conditions: &Conditions,
+        quadrature: Quadrature,
+    ) -> Result<()> {
+        let (pieces, [_, c, _], points) = (mesh.pieces(), self.coefficients(), quadrature.rule().0);
+        let mut is_held = vec![false; mesh.vertices().len()];
+        for face in mesh.boundary().filter(|face| conditions.is_fixed(face.id)) {
+            is_held[pieces[face.cell] as usize] = true;
+        }
+        let reacts = |cell: usize| {
+            let c = c.of(mesh.material(cell));
+            let point = |k| mesh.position(cell, digits(k, points.len()).map(|k| points[k]));
+            let is_positive = |k| c.at(point(k)) > 0.0;
+            c.constant().map_or_else(
+                || (0..points.len().pow(mesh.dim() as u32)).any(is_positive),
+                |c| c > 0.0,
+            )
+        };
+        for (cell, &piece) in pieces.iter().enumerate() {
+            is_held[piece as usize] = is_held[piece as usize] || reacts(cell);
+        }
+        let floating = pieces.iter().position(|&piece| !is_held[piece as usize]);
+        floating.map_or(Ok(()), |cell| {
+            Err(Error::Invalid(format!(
+                "the connected part of the mesh around {:.4?} has c = 0 and no Dirichlet condition, so any \
+                 constant can be added to a solution; fix u on a part of its boundary, or give c above 0",
+                mesh.position(cell, [0.5; 3])
+            )))
         })
     }
 
@@ -214,11 +266,4 @@ impl Problem {
             }
         })
     }
-}
-
-fn is_zero(coefficient: &Coefficient<f64>) -> Result<bool> {
-    Ok(match coefficient {
-        Coefficient::Table(table) => vector::norm_max(table.values())? == 0.0,
-        other => matches!(other, Coefficient::Zero),
-    })
 }

@@ -76,6 +76,7 @@ fn bad_meshes_name_their_line() {
         ("5 3 1 2 20 50 60 30", "5 2 1 2 20 50 60", "mesh.msh:23: element type 2 is a triangle"),
         ("5 3 1 2 20 50 60 30", "5 4 1 2 20 50 60 99", "is a tetrahedron"),
         ("20 1 0 0", "20 1,0 0 0", "mesh.msh:10: expected a finite coordinate"),
+        ("60 2 1 0", "60 2 1 1", "do not lie in a plane"),
         ("99 5", "10 5", "mesh.msh:15: an earlier node has this id"),
         ("$Nodes\n7", "$Nodes\n99999999999999", "mesh.msh:16: the section ends before"),
         ("$Nodes\n7", "$Nodes\n6", "mesh.msh:15: expected the end of $Nodes"),
@@ -92,4 +93,15 @@ fn every_truncation_is_an_error() {
             assert_refused(read(&text[..end]), "mesh.msh");
         }
     }
+}
+
+#[test]
+fn a_piece_that_nothing_holds_is_refused() {
+    let apart = TWO_SQUARES
+        .replace("$Nodes\n7", "$Nodes\n9\n21 1 0 0\n51 1 1 0")
+        .replace("20 50 60 30", "21 51 60 30");
+    let text = "neumann = 0\n[boundary.7]\ndirichlet = 1\n";
+    let solve = |text: &str| crate::problem(text)?.solve_on(&ExecSpace::cpu()?, &read(&apart)?);
+    assert_refused(solve(text), "around [1.5000, 0.5000, 0.0000]");
+    assert!(solve(&format!("{text}[material.2]\nc = 'x > 1.9'")).is_ok());
 }

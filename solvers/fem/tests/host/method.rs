@@ -119,3 +119,20 @@ fn no_load_takes_no_iterations() {
             && text.contains(r#"Name="solution""#)
     );
 }
+
+#[test]
+fn ill_conditioned_problems_are_solved() {
+    let integral =
+        |text: &str| solve(&format!("dim = 2\ndegree = 2\n{text}")).unwrap().measures.integral;
+    assert_close(
+        "a faint reaction",
+        integral("neumann = 0\nc = 1e-6\nf = '1e-6 * (1 + x)'"),
+        1.5,
+        1e-6,
+    );
+    assert_close("beyond f32", 1e40 * integral("a = 1e40"), integral(""), 1e-10);
+    let inclusion =
+        |a: &str| integral(&format!("a = '1 + {a} * (abs(x-.5) < .25) * (abs(y-.5) < .25)'"));
+    assert_close("a stiff inclusion", inclusion("1e8"), inclusion("1e6"), 1e-5);
+    assert_eq!(integral("f = 0\nadapt = 100"), 0.0);
+}

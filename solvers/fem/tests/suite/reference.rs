@@ -99,7 +99,9 @@ impl Case {
         let iterations = self.count("cg_its") as f64;
         expect("cg_its", plain.outcome.iterations as f64, (2.0 / iterations).max(0.03) + 1e-12);
         let fast = problem.solve_on(space, &mesh)?;
-        assert!(fast.outcome.iterations <= 16, "multigrid {} for {}", fast.outcome, self.0);
+        // The cells that were cut from tetrahedra are skewed, which costs a point smoother more.
+        let most = if self.text("mesh") == OWN_FILE { 20 } else { 16 };
+        assert!(fast.outcome.iterations <= most, "multigrid {} for {}", fast.outcome, self.0);
 
         for solution in [&plain, &fast] {
             let measures = solution.measures;

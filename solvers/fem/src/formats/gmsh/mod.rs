@@ -116,8 +116,23 @@ pub fn read(file: &TextFile) -> Result<Mesh> {
             lines.push(line);
         }
     }
+    if dim == 2 && !is_level(&vertices, &cells) {
+        let cause = "the cells are surfaces, but do not lie in a plane of constant z; is a Physical Volume missing?";
+        return Err(file.error(cause).into());
+    }
     Mesh::new(dim, vertices, cells, &tags).map_err(|error| match error {
         Error::Cell { cell, cause } => lines[cell].error(format!("this cell {cause}")).into(),
         other => other,
     })
+}
+
+fn is_level(vertices: &[[f64; 3]], cells: &[CoarseCell]) -> bool {
+    let [x, y, z] = [0, 1, 2].map(|axis| {
+        let used = cells
+            .iter()
+            .flat_map(|cell| &cell.vertices)
+            .map(|&vertex| vertices[vertex as usize][axis]);
+        used.clone().fold(f64::MIN, f64::max) - used.fold(f64::MAX, f64::min)
+    });
+    z <= 1e-6 * x.max(y)
 }
