@@ -23,6 +23,7 @@
 mod fill;
 mod generator;
 mod normal;
+mod split_mix;
 mod uniform;
 
 use std::fmt::Debug;
@@ -31,6 +32,7 @@ use spelt::{Element, Portable, portable};
 
 pub use self::generator::philox;
 pub use self::normal::Normal;
+pub use self::split_mix::SplitMix64;
 
 /// A way to turn random bits into values. A range such as `0..6` or `-1.0..1.0` is the uniform one.
 ///

@@ -12,6 +12,7 @@ mod options;
 mod selftest;
 mod sparse;
 mod surface;
+mod vortex;
 
 use std::process::ExitCode;
 
@@ -56,6 +57,8 @@ enum Command {
     ///
     /// With no input, it runs an example: a 27-point stencil on a grid of 4096 points.
     Sparse(Box<sparse::Arguments>),
+    /// Find the velocities that vortex particles induce on each other
+    Vortex(vortex::Arguments),
     /// List the back ends and devices, and why any cannot be used
     Devices,
     /// Compare a back end with the CPU, on the layer and on each solver
@@ -72,6 +75,7 @@ fn main() -> ExitCode {
         Command::Dem(arguments) => dem::run(&arguments, &options, &console),
         Command::Fem(arguments) => fem::run(&arguments, &options, &console),
         Command::Sparse(arguments) => sparse::run(&arguments, &options, &console),
+        Command::Vortex(arguments) => vortex::run(&arguments, &options, &console),
         Command::Devices => devices::run(&options, &console),
         Command::Selftest => selftest::run(&options, &console),
     };

@@ -4,6 +4,7 @@ use std::f64::consts::{PI, TAU};
 
 // The system's maths library rounds differently from one platform to the next.
 use libm::{pow, sincos};
+use spelt_kernels::random::SplitMix64;
 
 use crate::{Cluster, Error, Particle, Result};
 
@@ -21,7 +22,7 @@ pub fn plummer(count: usize) -> Result<Cluster> {
     let mut particles = Vec::new();
     particles.try_reserve_exact(count).map_err(|_| Error::TooManyParticles { count })?;
 
-    let mut random = SplitMix64 { state: 1 };
+    let mut random = Draws(SplitMix64::new(1));
     particles.extend((0..count as u64).map(|id| draw_star(id, 1.0 / count as f64, &mut random)));
 
     let mut cluster = Cluster { time: 0.0, particles };
@@ -29,7 +30,7 @@ pub fn plummer(count: usize) -> Result<Cluster> {
     Ok(cluster)
 }
 
-fn draw_star(id: u64, mass: f64, random: &mut SplitMix64) -> Particle {
+fn draw_star(id: u64, mass: f64, random: &mut Draws) -> Particle {
     // In scale lengths: the radius that encloses a uniformly drawn share of the mass.
     let radius = 1.0 / (pow(SAMPLED_MASS * random.uniform(), -2.0 / 3.0) - 1.0).sqrt();
     let position = random.vector_of_length(SCALE_LENGTH * radius);
@@ -40,7 +41,7 @@ fn draw_star(id: u64, mass: f64, random: &mut SplitMix64) -> Particle {
 }
 
 /// Samples the density q² (1 - q²)^3.5 by rejection. It peaks just below 0.1.
-fn draw_share_of_escape_speed(random: &mut SplitMix64) -> f64 {
+fn draw_share_of_escape_speed(random: &mut Draws) -> f64 {
     loop {
         let q = random.uniform();
         if 0.1 * random.uniform() <= q * q * pow(1.0 - q * q, 3.5) {
@@ -49,20 +50,13 @@ fn draw_share_of_escape_speed(random: &mut SplitMix64) -> f64 {
     }
 }
 
-/// The generator is part of the benchmark's definition, so it must never change.
-struct SplitMix64 {
-    state: u64,
-}
+/// These are part of the benchmark's definition, so they must never change.
+struct Draws(SplitMix64);
 
-impl SplitMix64 {
+impl Draws {
     /// A number strictly between 0 and 1.
     fn uniform(&mut self) -> f64 {
-        self.state = self.state.wrapping_add(0x9e37_79b9_7f4a_7c15);
-        let mut bits = self.state;
-        bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-        bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        bits ^= bits >> 31;
-        ((bits >> 12) as f64 + 0.5) * f64::EPSILON
+        ((self.0.bits() >> 12) as f64 + 0.5) * f64::EPSILON
     }
 
     fn vector_of_length(&mut self, length: f64) -> [f64; 3] {

@@ -9,6 +9,7 @@ mod refusals;
 mod signals;
 mod sparse;
 mod surface;
+mod vortex;
 
 use std::path::{self, PathBuf};
 use std::process::{Command, Output};
