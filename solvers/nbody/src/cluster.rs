@@ -32,6 +32,11 @@ impl Cluster {
         self.particles.iter().map(|particle| particle.mass).sum()
     }
 
+    /// All but the test particles.
+    pub fn massive(&self) -> impl Iterator<Item = &Particle> + Clone {
+        self.particles.iter().filter(|particle| particle.mass > 0.0)
+    }
+
     /// Σ m x / Σ m, or the origin if there is no mass.
     pub fn centre_of_mass(&self) -> [f64; 3] {
         let mass = self.total_mass();

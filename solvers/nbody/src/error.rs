@@ -42,6 +42,19 @@ pub enum Error {
         /// How far apart they are.
         distance: f64,
     },
+    /// The post-Newtonian pair came too close for its terms to hold.
+    #[error(
+        "particles {} and {} merge at t = {time}: {distance:.1e} apart, they are past what \
+         post-Newtonian terms can describe; end the run before then", ids[0], ids[1]
+    )]
+    Merger {
+        /// Their ids.
+        ids: [u64; 2],
+        /// When.
+        time: f64,
+        /// How far apart they are.
+        distance: f64,
+    },
     /// A particle's position, velocity or force is NaN or infinite.
     #[error(
         "particle {id} has a position, velocity or force that is not finite at t = {time}; \

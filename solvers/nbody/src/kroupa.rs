@@ -47,7 +47,7 @@ fn quantile(segments: &[Segment; 3], share: f64) -> f64 {
 }
 
 impl Cluster {
-    /// Gives the particles masses from Kroupa's function within `limits`, in solar masses, whatever
+    /// Gives the massive particles masses from Kroupa's function within `limits`, in solar masses, whatever
     /// their places. The masses are scaled to keep their total, and the cluster is moved to its new
     /// rest frame. Gives that total in solar masses. The same count gives the same masses.
     pub fn draw_kroupa_masses(&mut self, limits: RangeInclusive<f64>) -> Result<f64> {
@@ -56,9 +56,11 @@ impl Cluster {
         Error::require(most > least, "the greatest mass", most, "finite and above the least")?;
         let (segments, mut random) = (segments(least, most), Random::new(1).stream(0));
         let masses: Vec<_> =
-            self.particles.iter().map(|_| quantile(&segments, random.sample(0.0..1.0))).collect();
+            self.massive().map(|_| quantile(&segments, random.sample(0.0..1.0))).collect();
         let (suns, total) = (masses.iter().sum::<f64>(), self.total_mass());
-        for (particle, mass) in self.particles.iter_mut().zip(masses) {
+        for (particle, mass) in
+            self.particles.iter_mut().filter(|particle| particle.mass > 0.0).zip(masses)
+        {
             particle.mass = mass * total / suns;
         }
         self.move_to_rest_frame();

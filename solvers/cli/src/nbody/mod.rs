@@ -82,11 +82,13 @@ fn introduce(run: &Run, spaces: &[ExecSpace], console: &Console) {
     }
     let Settings { parameters: Parameters { softening, eta, order, .. }, end_time, .. } =
         run.settings();
+    let (hermite, order) = (run.hermite(), order.number());
+    let (count, start, precision) =
+        (hermite.particle_count(), hermite.progress().time, hermite.precision());
+    let devices = spaces.iter().map(ExecSpace::to_string).collect::<Vec<_>>().join(" and ");
     console.note(format_args!(
-        "N = {} from t = {} to {end_time}, softening {softening}, eta {eta}, order {}, {} precision, on {}",
-        run.hermite().particle_count(),
-        run.hermite().progress().time,
- order.number(), run.hermite().precision(), spaces.iter().map(ExecSpace::to_string).collect::<Vec<_>>().join(" and "),
+        "N = {count} from t = {start} to {end_time}, softening {softening}, eta {eta}, \
+         order {order}, {precision} precision, on {devices}"
     ));
 }
 

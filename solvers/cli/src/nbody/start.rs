@@ -11,9 +11,10 @@ use crate::console::Console;
 
 /// `first`, and the devices of its back end that follow it: `wanted` in all, or for 0 all that there are.
 pub fn spaces(first: ExecSpace, wanted: usize) -> Result<Vec<ExecSpace>> {
-    let name = first.name().to_owned();
+    // The number in a CPU's name counts threads. Only a device has memory of its own.
+    let (name, is_device) = (first.name().to_owned(), first.limits().memory_bytes.is_some());
     let mut spaces = vec![first];
-    if let Some((backend, index)) = name.split_once(':') {
+    if let Some((backend, index)) = name.split_once(':').filter(|_| is_device) {
         let indices = index.parse::<usize>()? + 1..;
         let others =
             indices.map_while(|index| ExecSpace::named(&format!("{backend}:{index}")).ok());

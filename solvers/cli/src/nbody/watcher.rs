@@ -76,9 +76,12 @@ impl<'a> Watcher<'a> {
     fn tight_pair(&mut self, pair: Pair, Progress { time, last_step, .. }: Progress) {
         self.tight_pair = Some((pair, last_step));
         let Pair { ids: [a, b], distance } = pair;
+        // The attraction of a post-Newtonian pair is never softened.
+        let is_newtonian = self.settings.parameters.relativity.is_none();
+        let remedy = if is_newtonian { "; a larger -s would lengthen it" } else { "" };
         self.console.alert(format_args!(
             "warning: at t = {time}, particles {a} and {b} are {distance:.1e} apart and force a \
-             step of 2^{}; a larger -s would lengthen it",
+             step of 2^{}{remedy}",
             last_step.log2()
         ));
     }

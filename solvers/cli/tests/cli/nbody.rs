@@ -43,8 +43,7 @@ fn a_resumed_run_equals_an_unbroken_one_on_every_back_end() {
 #[test]
 fn the_physics_of_a_run_stays_when_it_is_resumed() {
     let sandbox = Sandbox::new();
-    let flags =
-        "nbody --plummer 30 --kroupa --scale --tidal-radius 4 --pn 1,2.5 --light-speed 30 -g 0";
+    let flags = "nbody --plummer 30 --kroupa --scale --tidal-radius 4 --pn 1,2.5 --light-speed 30 -g 0 --threads 2";
     let whole = sandbox.json(&format!("{flags} -t 0.5 -o whole"));
     assert!(whole["energy_error"].as_f64().unwrap() < 1e-6, "{whole}");
     assert!((whole["energy"].as_f64().unwrap() + 0.25).abs() < 1e-6);

@@ -15,7 +15,7 @@ fn bad_flags_are_named_and_leave_no_files() {
         ("--energy-limit 0", "the energy limit is 0.0"),
         ("--order 5", "the order is 4 or 6"),
         ("--precision half", "double or mixed"),
-        ("-g 2", "-g asks for 2 devices"),
+        ("-g 2 --backend cpu:2", "-g asks for 2 devices"),
         ("--kroupa 5,1", "the greatest mass is 1.0"),
         ("--kroupa 5", "two numbers"),
         ("--tidal-radius 0", "the tidal radius is 0.0"),
@@ -54,6 +54,8 @@ fn a_run_that_cannot_go_on_fails() {
     sandbox.refuses("nbody -i fall.in -s 0 -t 2 --json", "particles 4 and 6 collide at t = 1.11");
     // Its last checkpoint serves to go on with the remedy.
     assert_eq!(sandbox.json("nbody -r fall.in.out.info -s 0.05")["time"], 2.0);
+    sandbox.write("pn.in", include_str!("../../../nbody/tests/data/pn_binary.in"));
+    sandbox.refuses("nbody -i pn.in --pn 1,2,2.5 --light-speed 3 -t 500 -z 100", "merge at t = ");
     sandbox.refuses("nbody --plummer 8 --energy-limit 1e-16", "above the limit of 1e-16");
 }
 

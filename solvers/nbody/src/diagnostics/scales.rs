@@ -33,7 +33,7 @@ impl Scales {
     /// The scales of `cluster`, given its structure and its total energy.
     pub fn of(cluster: &Cluster, structure: &Structure, energy: f64) -> Self {
         let meaningful = |value: f64| (value.is_finite() && value > 0.0).then_some(value);
-        let (count, mass) = (cluster.particles.len() as f64, cluster.total_mass());
+        let (count, mass) = (cluster.massive().count() as f64, cluster.total_mass());
         let dynamical_time = |radius: f64| (radius.powi(3) / mass).sqrt();
 
         let virial_radius = meaningful(-mass * mass / (4.0 * energy));

@@ -28,8 +28,10 @@ pub struct Structure {
 }
 
 impl Structure {
-    /// Measures `cluster`, with the same bits on any number of threads.
+    /// Measures the massive particles of `cluster`, with the same bits on any number of threads.
     pub fn of(cluster: &Cluster) -> Self {
+        let cluster =
+            &Cluster { time: cluster.time, particles: cluster.massive().copied().collect() };
         let density_centre = density_centre(cluster);
         Self { density_centre, lagrange_radii: lagrange_radii(cluster, density_centre) }
     }
@@ -48,14 +50,13 @@ impl Structure {
 fn density_centre(cluster: &Cluster) -> [f64; 3] {
     let positions = cluster.particles.iter().map(|particle| particle.position);
     let distances = kth_neighbour_distances::<NEIGHBOUR>(positions);
-    let massive = || cluster.particles.iter().zip(&distances).filter(|(p, _)| p.mass > 0.0);
-    let least = massive().map(|(_, &distance)| distance).fold(f64::INFINITY, f64::min);
+    let least = distances.iter().copied().fold(f64::INFINITY, f64::min);
     if least.is_infinite() {
         return cluster.centre_of_mass();
     }
 
     let (mut moment, mut total) = ([0.0; 3], 0.0);
-    for (particle, &distance) in massive() {
+    for (particle, &distance) in cluster.particles.iter().zip(&distances) {
         // Relative to the densest place, so that coincident particles give the limit and not NaN.
         let ratio = if distance == least { 1.0 } else { least / distance };
         let density = particle.mass * ratio * ratio * ratio;

@@ -65,7 +65,13 @@ impl Hermite {
         let (stars, clocks) = self.stars_and_clocks()?;
         let index = clocks.iter().position(|clock| clock.step == 0).unwrap_or_default();
         let (id, time) = (self.labels[index].id, self.progress.time);
+        let is_binary = |ids: [u64; 2]| {
+            self.model
+                .pair
+                .is_some_and(|pair| pair.iter().all(|&k| ids.contains(&self.labels[k].id)))
+        };
         Ok(match self.pair_of(index, &stars, &clocks).filter(|_| stars[index].is_finite()) {
+            Some(Pair { ids, distance }) if is_binary(ids) => Error::Merger { ids, time, distance },
             Some(Pair { ids, distance }) => Error::Collision { ids, time, distance },
             None => Error::NotFinite { id, time },
         })

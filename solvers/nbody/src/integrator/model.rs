@@ -35,7 +35,7 @@ pub(super) struct Model {
     /// The median square distance of the stars from their middle.
     spread: f64,
     /// The indices of the post-Newtonian pair.
-    pair: Option<[usize; 2]>,
+    pub pair: Option<[usize; 2]>,
 }
 
 /// The mean of `vectors`, and their median square distance from it.

@@ -70,6 +70,18 @@ fn small_and_massless_systems_have_a_structure() {
 }
 
 #[test]
+fn test_particles_change_no_measure_and_get_no_mass() {
+    let (mut stars, mut with_dust) = (plummer(50).unwrap(), plummer(50).unwrap());
+    let dust = plummer(200).unwrap().particles.into_iter().skip(50);
+    with_dust.particles.extend(dust.map(|grain| spelt_nbody::Particle { mass: 0.0, ..grain }));
+    let [alone, dusty] = [&mut stars, &mut with_dust].map(|cluster| {
+        cluster.draw_kroupa_masses(0.1..=10.0).unwrap();
+        Scales::of(cluster, &Structure::of(cluster), -0.25)
+    });
+    assert_eq!(alone, dusty);
+}
+
+#[test]
 fn a_binary_has_keplers_energy_and_angular_momentum() {
     let binary = Cluster::read(data("kepler_e05.in")).unwrap();
     assert_relative_eq!(binary.kinetic_energy() - 0.25 / 1.5, -0.125);
