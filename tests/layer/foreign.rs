@@ -93,7 +93,6 @@ backend_tests! {
         assert!(refusal(unsafe { View::<f64>::from_raw(space, "null", 1, 0, ()) }).contains("is null"));
     }
 
-    // Conformance case 12.
     fn resize_keeps_the_common_box_and_realloc_nothing(space) {
         let mut right = View::<i32, 2>::from_elements(space, "m", [2, 3], &[1, 2, 3, 4, 5, 6])?;
         let mut left = View::<i32, 2, Left>::from_elements(space, "m", [2, 3], &[1, 2, 3, 4, 5, 6])?;

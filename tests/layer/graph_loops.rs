@@ -6,13 +6,23 @@ use spelt::{Error, Result, backend_tests};
 /// Does some launches in one way, and tells whether the space has that way.
 type Run<'a> = &'a dyn Fn(&mut dyn FnMut(&ExecSpace) -> Result<()>) -> Result<bool>;
 
+/// Whether a back end may refuse a way, for a graph whose loops may test a flag.
+fn may_lack(space: &ExecSpace, way: Submit) -> bool {
+    let backend = space.name().split(':').next().unwrap_or_default();
+    match way {
+        Submit::Launches => false,
+        Submit::Native => backend != "cuda",
+        Submit::Fused => backend == "opencl",
+    }
+}
+
 /// Calls `check` for each way to submit a graph, and once to launch with no graph.
 fn every_way(space: &ExecSpace, mut check: impl FnMut(Run<'_>) -> Result<()>) -> Result<()> {
     check(&|launches| launches(space).map(|()| true))?;
     for way in [Submit::Launches, Submit::Native, Submit::Fused] {
         check(&|launches| match Graph::record(space, launches)?.submitted_as(way) {
             Err(Error::Recording(lack))
-                if way != Submit::Launches && lack.contains("cannot submit") =>
+                if may_lack(space, way) && lack.contains("cannot submit") =>
             {
                 Ok(false)
             }
@@ -150,6 +160,8 @@ backend_tests! {
             parallel_reduce!(g, 0..4, Sum => w, |i| y[i] + z[i])
         })?;
         assert_eq!(x.read()?[0], 0);
+        let has_graphs = ["cuda", "hip"].iter().any(|vendor| space.name().starts_with(vendor));
+        assert_eq!(graph.way()? == Submit::Native, has_graphs);
         (0..6).try_for_each(|_| graph.run())?;
         assert_eq!([x.read()?[3], y.read()?[3], z.read()?[3], w.get()?], [6, 42, 63, 420]);
     }

@@ -21,4 +21,13 @@ backend_tests! {
         let beyond = parallel_reduce!(space, "k", 0..9, Sum, |i| bytes[[2, columns - 4 + i]]);
         assert_eq!(beyond, Err(Error::OutOfBounds { kernel: "k", view: "bytes", axis: 1, index: columns, extent: columns }));
     }
+
+    #[ignore = "large"]
+    fn scans_and_places_past_31_bits(space) {
+        let last = (1usize << 31) + 4;
+        assert_eq!(parallel_reduce!(space, 0..last + 1, MinLoc, |i| (u8::from(i != last), i))?, (0, last));
+        let mut total = View::<usize, 0>::zeros(space, "total", [])?;
+        parallel_scan!(space, 0..last + 1, Sum => total, |_| 1, |i, before| assert!(before == i))?;
+        assert_eq!(total.get()?, last + 1);
+    }
 }

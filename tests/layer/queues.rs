@@ -51,6 +51,16 @@ backend_tests! {
         }
     }
 
+    // The HIP double has two devices. Where there is one, it serves as both.
+    fn views_move_between_devices(space) {
+        let second = ExecSpace::named(&space.name().replace(":0", ":1")).unwrap_or_else(|_| space.clone());
+        let mut here = View::<u32>::from_slice(space, "here", &[1, 2, 3])?;
+        let mut there = here.duplicate_on(&second)?;
+        parallel_for!(second, 0..3, |i| there[i] *= 10)?;
+        deep_copy(&mut here, &there)?;
+        assert_eq!(parallel_reduce!(space, 0..3, Sum, |i| here[i])?, 60);
+    }
+
     fn a_new_queue_starts_after_earlier_work(space) {
         let (x, mut y, mut z) = (filled(space, 1)?, filled(space, 0)?, filled(space, 0)?);
         step(space, &mut y, &x)?;

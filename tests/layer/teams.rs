@@ -15,6 +15,15 @@ backend_tests! {
         }
     }
 
+    fn a_row_of_a_view_serves_as_large_scratch(space) {
+        let mut work = View::<usize, 2>::zeros(space, "work", [50, 100])?;
+        let total = parallel_reduce!(space, Teams::new(50), Sum, |team| {
+            team.for_each(0..100, |i| work[[team.rank(), i]] = 100 * team.rank() + i);
+            team.reduce(0..100, Sum, |i| i * work[[team.rank(), 99 - i]])
+        })?;
+        assert_eq!(total, 614_460_000);
+    }
+
     fn scratch_can_be_sized_by_the_lane_width(space) {
         let len = 512usize;
         let total = parallel_reduce!(space, Teams::new(1), Sum, |team| {

@@ -3,7 +3,7 @@ use spelt::prelude::*;
 use spelt_kernels::Bitset;
 
 backend_tests! {
-    fn conformance_19_changes_are_told_and_the_end_is_kept(space) {
+    fn changes_are_told_and_the_end_is_kept(space) {
         let mut bits = Bitset::new(space, "bits", 70)?;
         bits.fill(true)?;
         assert_eq!(bits.count()?, 70);

@@ -48,7 +48,7 @@ fn round_trip<K: Word + Integer + Debug, V: Word + Debug>(
 }
 
 backend_tests! {
-    fn conformance_18_insertions_are_told_apart(space) {
+    fn insertions_are_told_apart(space) {
         let insert = |map: &mut HashMap<u32, u32>, period: u32| {
             map.inserting(|map| {
                 parallel_reduce!(space, 0..10_000, (Sum, Sum, Sum), |i| tally(map.insert(i % period, i)))

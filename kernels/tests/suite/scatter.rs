@@ -27,7 +27,7 @@ fn matches_a_plain_loop(space: &ExecSpace, reducer: impl AtomicReducer<i64>) -> 
 }
 
 backend_tests! {
-    fn conformance_17_contributions_join_what_was_there(space) {
+    fn contributions_join_what_was_there(space) {
         let mut bins = View::from_slice(space, "bins", &[1.0; 7])?;
         parallel_scatter!(space, 0..1000, Sum => &mut bins, |i, add| add(i * i % 7, 1.0))?;
         assert_eq!(bins.to_vec()?, [144.0, 286.0, 287.0, 1.0, 287.0, 1.0, 1.0]);

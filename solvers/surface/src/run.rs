@@ -26,6 +26,8 @@ const DEPTHS: &str = "depth.csv";
 const PICTURE: &str = "max_depth.png";
 const MAP: &str = "max_depth.asc";
 const PROJECTION: &str = "max_depth.prj";
+/// What only the end of a run writes.
+const FINAL_FILES: [&str; 5] = [REPORT, DEPTHS, PICTURE, MAP, PROJECTION];
 
 /// What a run writes, and where.
 #[derive(Clone, Debug)]
@@ -74,15 +76,16 @@ impl Run {
         check_times(&model)?;
         let (simulation, folder) = (Simulation::new(space, model)?, &settings.folder);
         fs::create_dir_all(folder).map_err(spelt_io::Error::system("create", folder))?;
-        let names = [CHECKPOINT, HYDROGRAPH, REPORT, DEPTHS, PICTURE, MAP, PROJECTION];
-        let files: Vec<_> = names.iter().chain(&Frames::NAMES).map(|n| folder.join(n)).collect();
+        let names = [CHECKPOINT, HYDROGRAPH].iter().chain(&FINAL_FILES);
+        let files: Vec<_> = names.chain(&Frames::NAMES).map(|n| folder.join(n)).collect();
         let set_aside = set_aside(&files, &folder.join("results"))?;
         let frames = Frames::open(folder, simulation.model(), Vec::new())?;
         let hydrograph = Hydrograph::new(simulation.model());
         Ok(Self { simulation, settings, hydrograph, frames, set_aside })
     }
 
-    /// Goes on from the checkpoint in the folder. The model may have a longer duration.
+    /// Goes on from the checkpoint in the folder. The model may have a longer duration; the final
+    /// results of the shorter run then move to a subfolder.
     pub fn resume(space: &ExecSpace, model: Model, settings: Settings) -> Result<Self> {
         check_times(&model)?;
         let path = settings.folder.join(CHECKPOINT);
@@ -95,7 +98,9 @@ impl Run {
         let expected = format!("at least the {reached} s that the run has reached");
         Error::require(duration >= reached, "the duration", duration, &expected)?;
         let frames = Frames::open(&settings.folder, simulation.model(), frames)?;
-        Ok(Self { simulation, settings, hydrograph, frames, set_aside: None })
+        let finals = FINAL_FILES.map(|name| settings.folder.join(name));
+        let set_aside = set_aside(&finals, &settings.folder.join("results"))?;
+        Ok(Self { simulation, settings, hydrograph, frames, set_aside })
     }
 
     /// The simulation.

@@ -10,6 +10,8 @@ use crate::error::LARGEST;
 
 /// The most pixels that a grid can have.
 pub const MAX_PIXELS: usize = 1 << 26;
+/// The usual marks for a gap start here.
+const LOWEST_GROUND: f64 = -9999.0;
 
 const KEYS: [&str; 10] = [
     "ncols",
@@ -114,7 +116,11 @@ impl Grid {
                 levels.push(match number(text) {
                     // The mark of a single-precision grid is printed to varying digits.
                     Some(x) if x.is_nan() || x == no_data || x.max(no_data) < -1e37 => f64::NAN,
-                    Some(level) if level.abs() <= 1e5 => level,
+                    Some(level) if level <= LOWEST_GROUND => {
+    let cause = format!("{} is no ground level; if it marks a gap, give it as NODATA_value, which is {no_data}", quoted(text));
+    return Err(line.error(cause).into());
+}
+Some(level) if level <= 1e5 => level,
                     _ => {
                         return Err(line
                             .error(format!("{} is not a ground level", quoted(text)))

@@ -76,9 +76,14 @@ fn columns(header: &Header, count: usize) -> Result<Option<Columns>> {
     let rates: Vec<_> =
         (0..count).filter(|&k| k != time && (count == 2 || has(k, RATE_WORDS))).collect();
     let [rate] = rates[..] else { return Ok(None) };
-    let is_foreign = has(rate, "inch inches") || has(rate, "in") && !has(rate, "mm");
+    let is_foreign = has(rate, "inch inches cm m") || has(rate, "in") && !has(rate, "mm");
     if is_foreign || unit(rate).is_some_and(|per| per != 3600.0) {
         return Err(header.line.error("the rain must be in mm/h").into());
+    }
+    let is_hourly = unit(rate).is_some() || has(rate, "mmh rate intensity");
+    if !is_hourly && has(rate, "mm depth total cumulative accumulated amount") {
+        let cause = "this rain looks like a depth in each interval; give a rate, and name it mm/h";
+        return Err(header.line.error(cause).into());
     }
     Ok(Some(Columns { time, rate, unit: unit(time).unwrap_or(1.0) }))
 }

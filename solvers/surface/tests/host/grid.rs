@@ -3,7 +3,7 @@
 use approx::assert_relative_eq;
 use spelt_io::TextFile;
 use spelt_surface::formats::{Grid, read_rain};
-use spelt_surface::{Boundary, MM_PER_HOUR, Model, Result};
+use spelt_surface::{Boundary, MM_PER_HOUR, Model, Override, Result, Simulation};
 
 fn model(size: [usize; 2], levels: &str) -> Result<Model> {
     let text = format!(
@@ -51,6 +51,11 @@ fn a_bad_grid_is_refused() {
         ([2, 2], "1 2 3", "g.asc: there are 3 values, not 2 by 2"),
         ([2, 1], "1 2\n3", "g.asc:7: there are more than 2 by 1 values"),
         ([2, 1], "1 x", "g.asc:6: \"x\" is not a ground level"),
+        (
+            [2, 1],
+            "1 -32768",
+            "g.asc:6: \"-32768\" is no ground level; if it marks a gap, give it as NODATA_value, which is -9999",
+        ),
         ([1, 1], "-9999", "g.asc: no pixel has data"),
         ([0, 1], "", "g.asc:1: ncols must be a whole number from 1 up"),
         ([99999, 99999], "1", "g.asc: 99999 by 99999 is over the limit of 2^26 pixels"),
@@ -75,8 +80,31 @@ fn a_rain_tables_heading_gives_the_unit_of_time() {
             [[0.0, 5.0 * MM_PER_HOUR], [1800.0, 0.0]]
         );
     }
-    std::fs::write(&file, "time,rain (in/h)\n0,2").unwrap();
-    assert!(
-        read_rain(file.path()).unwrap_err().to_string().ends_with(":1: the rain must be in mm/h")
-    );
+    for (header, cause) in [
+        ("time,rain (in/h)", ":1: the rain must be in mm/h"),
+        ("time,rain_cm_h", ":1: the rain must be in mm/h"),
+        ("Time (min),Rainfall depth (mm)", "looks like a depth"),
+        ("time_min,rain_mm", "looks like a depth"),
+    ] {
+        std::fs::write(&file, format!("{header}\n0,2")).unwrap();
+        assert!(read_rain(file.path()).unwrap_err().to_string().contains(cause), "{header}");
+    }
+}
+
+#[test]
+fn steady_rain_leaves_a_valley_steadily() -> Result<()> {
+    let level = |k: usize| 0.04 * (k / 11) as f64 + 0.1 * (k % 11).abs_diff(5) as f64;
+    let valley = model([11, 20], &(0..220).map(|k| format!("{} ", level(k))).collect::<String>())?;
+    let mut simulation = Simulation::new(&spelt::ExecSpace::cpu()?, valley)?;
+    simulation.set_rain(Override::Replace(vec![10.0 * MM_PER_HOUR; 440]))?;
+    let (inflow, mut stored) = (10.0 * MM_PER_HOUR * 880.0, 0.0);
+    let mut outflows = Vec::new();
+    for report in 1..=90 {
+        simulation.advance_to(20.0 * f64::from(report))?;
+        let gain = simulation.balance()?.stored - stored;
+        stored += gain;
+        outflows.push(1.0 - gain / (20.0 * inflow));
+    }
+    assert!(outflows.iter().all(|&share| share < 1.02) && outflows[89] > 0.98, "{outflows:?}");
+    Ok(())
 }
