@@ -27,7 +27,7 @@ backend_tests! {
         let last = (1usize << 31) + 4;
         assert_eq!(parallel_reduce!(space, 0..last + 1, MinLoc, |i| (u8::from(i != last), i))?, (0, last));
         let mut total = View::<usize, 0>::zeros(space, "total", [])?;
-        parallel_scan!(space, 0..last + 1, Sum => total, |_| 1, |i, before| assert!(before == i))?;
+        parallel_scan!(space, 0..last + 1, Sum => total, |i| usize::from(i <= last), |i, before| assert!(before == i))?;
         assert_eq!(total.get()?, last + 1);
     }
 }

@@ -149,7 +149,7 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
         settings.dt
     ));
 
-    let outcome = run.complete(&stop, |event| match event {
+    let outcome = run.complete(stop, |event| match event {
         Event::Reached(time) => {
             console.progress((time - start) / (until - start), || format!("t = {time:.4}"))
         }

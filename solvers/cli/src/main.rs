@@ -69,7 +69,7 @@ fn main() -> ExitCode {
     let Arguments { command, options } = Arguments::parse();
     let console = Console::new(&options);
     let profile = options.profile.then(Profile::start);
-    let outcome = match command {
+    let outcome = interrupt::install().map_err(Into::into).and_then(|()| match command {
         Command::Nbody(arguments) => nbody::run(&arguments, &options, &console),
         Command::Surface(arguments) => surface::run(&arguments, &options, &console),
         Command::Dem(arguments) => dem::run(&arguments, &options, &console),
@@ -78,7 +78,7 @@ fn main() -> ExitCode {
         Command::Vortex(arguments) => vortex::run(&arguments, &options, &console),
         Command::Devices => devices::run(&options, &console),
         Command::Selftest => selftest::run(&options, &console),
-    };
+    });
     if let Some(profile) = profile {
         console.alert(profile.to_string().trim_end());
     }

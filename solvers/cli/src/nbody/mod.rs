@@ -22,13 +22,13 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
     let stopwatch = Instant::now();
     let spaces = start::spaces(options.space()?, arguments.gpu)?;
     let run = prepare(&spaces, arguments, console)?;
-    let stop = interrupt::stop_flag()?;
+    let stop = interrupt::stop_flag();
     introduce(&run, &spaces, console);
 
     let (particles, stem) = (run.hermite().particle_count(), run.files().stem().to_owned());
     let (order, precision) = (run.settings().parameters.order, run.hermite().precision());
     let mut watcher = Watcher::new(console, &run);
-    let outcome = run.complete(&stop, |event| watcher.show(event));
+    let outcome = run.complete(stop, |event| watcher.show(event));
     console.end_progress();
     let summary = match outcome? {
         Outcome::Finished(summary) => summary,

@@ -116,6 +116,18 @@ impl Arguments {
             }
             model.gauges = vec![Gauge { rates, place: None }];
         }
+        let is_dry = |gauge: &Gauge| {
+            let points = gauge.rates.points();
+            let ends = points.iter().skip(1).map(|next| next[0]).chain([f64::INFINITY]);
+            points
+                .iter()
+                .zip(ends)
+                .all(|(&[start, rate], end)| rate == 0.0 || end <= 0.0 || start >= model.duration)
+        };
+        if !model.gauges.is_empty() && model.gauges.iter().all(is_dry) {
+            console
+                .alert("warning: no gauge has any rain in the period simulated; check the dates");
+        }
         if let Some(rate) = self.infiltration {
             model.soils = vec![Soil::constant(rate); model.mesh.cell_count()];
         }

@@ -21,7 +21,7 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
     let (cells, scheme, end) = (model.mesh.cell_count(), model.options.scheme, model.duration);
     let folder = settings.folder.clone();
     let run = if arguments.resume { Run::resume } else { Run::start }(&space, model, settings)?;
-    let stop = interrupt::stop_flag()?;
+    let stop = interrupt::stop_flag();
     if let Some(folder) = run.set_aside() {
         console.alert(format_args!("Moved earlier results to {}", folder.display()));
     }
@@ -30,7 +30,7 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
         "{cells} triangles from t = {start} to {end} s, {scheme} scheme, on {space}"
     ));
 
-    let outcome = run.complete(&stop, |Progress { time, last_step, .. }| {
+    let outcome = run.complete(stop, |Progress { time, last_step, .. }| {
         let done = (time - start) / (end - start);
         console.progress(done, || format!("t = {time:.0} s, step {last_step:.2e} s"));
     });

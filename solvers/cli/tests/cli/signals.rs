@@ -11,6 +11,8 @@ fn an_interrupted_run_resumes_bit_for_bit() {
         let sandbox = Sandbox::new();
         // It would go on for days, so the signal cannot come too late.
         let mut command = sandbox.command("nbody --plummer 32 -t 1e9 -z 1e9 -o a&b -p");
+        // Looking for a device loads every driver that is built in.
+        command.env("SPELT_BACKEND", "auto");
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
         let kill = format!("kill -{signal} {}", child.id());
@@ -23,8 +25,8 @@ fn an_interrupted_run_resumes_bit_for_bit() {
         let (_, rest) = notes.split_once("Stopped at t = ").unwrap();
         let end = rest.split_once(". ").unwrap().0.parse::<f64>().unwrap() + 0.1;
 
-        sandbox.run(&format!("nbody -r a&b.out.info -t {end}"));
-        sandbox.run(&format!("nbody --plummer 32 -t {end} -z 1e9 -o whole"));
+        sandbox.run(&format!("nbody -r a&b.out.info -t {end} --backend auto"));
+        sandbox.run(&format!("nbody --plummer 32 -t {end} -z 1e9 -o whole --backend auto"));
         assert!(sandbox.read("a&b.out.snapshot_01") == sandbox.read("whole.out.snapshot_01"));
     }
 }

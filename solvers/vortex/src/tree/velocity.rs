@@ -116,7 +116,7 @@ fn sum_below<const P: usize>(
                     series::polynomial(terms, inverse * Lanes::splat(disc.radius)) * inverse;
                 sum += Point::select(is_far, field.conj(), zero);
                 taken = Lanes::select(is_far, Lanes::splat(members.end), taken);
-                is_near = is_near & !is_far;
+                is_near = taken.is_at_most(Lanes::splat(members.start));
             }
         }
         if is_near.is_any() && place.depth == nodes.shape.depth {

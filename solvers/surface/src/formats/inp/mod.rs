@@ -120,7 +120,10 @@ pub fn parse(file: &TextFile, folder: &Path, choices: Choices) -> Result<Input> 
     }
     model.has_free_drains = choices.pipes == Pipes::FreeDrains;
     reader.omissions.survey(&sections, &switches, choices.pipes);
-    let (notes, warnings) = reader.omissions.resolve(choices.ignores_unsupported)?;
+    let (notes, mut warnings) = reader.omissions.resolve(choices.ignores_unsupported)?;
+    if sections.setting("OPTIONS", "FLOW_UNITS").is_none() {
+        warnings.push("there is no FLOW_UNITS, so the file is read in feet and inches".to_owned());
+    }
     Ok(Input { model, wants_all_frames: switches.reports_fields, notes, warnings })
 }
 
