@@ -18,7 +18,7 @@ use crate::scatter::FEW_THREADS;
 
 const RADIX: usize = 256;
 /// Scratch for what a team keeps beside its tile.
-const TABLE_BYTES: usize = 20 << 10;
+const TABLE_BYTES: usize = 21 << 10;
 /// A tile has at most this many keys, and this many bytes, for each thread. A larger one writes longer
 /// runs, but leaves room for too few teams.
 const KEYS_PER_THREAD: usize = 16;
