@@ -123,8 +123,7 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
         console.show(|out| out.write_all(arguments.example().1.as_bytes()));
         return Ok(ExitCode::SUCCESS);
     }
-    // Before the space: PoCL's compiler adds a handler that ends the program, unless ours is older.
-    let stop = interrupt::stop_flag()?;
+
     let (stopwatch, space) = (Instant::now(), options.space()?);
     let (mut run, folder) = match &arguments.resume {
         Some(folder) => (Run::resume(&space, folder, arguments.until)?, Some(folder.clone())),
@@ -136,6 +135,7 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
     if let Some(folder) = run.set_aside() {
         console.alert(format_args!("Moved earlier results to {}", folder.display()));
     }
+    let stop = interrupt::stop_flag();
     let (Plan { until, .. }, simulation) = (run.plan().clone(), run.simulation());
     let (way, start, settings) = (
         simulation.submit_as(arguments.submit)?,

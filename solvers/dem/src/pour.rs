@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::Serialize;
+use spelt_kernels::random::SplitMix64;
 
 use crate::model::{Engine, Grain, Material, Model, Settings, Wall};
 use crate::{Overrides, Plan, Result, Scene, Simulation};
@@ -55,11 +56,13 @@ impl Pour {
     /// The grains at the start.
     pub fn grains(self) -> Vec<Grain> {
         let [nx, ny, nz] = self.cells;
+        let mut random = SplitMix64::new(0);
         let grain = |p: usize| {
             let (c, offset) = (p / 2, 0.5 + 0.5 * (p % 2) as f64);
             let position = [c % nx, c / nx % ny, c / nx / ny]
                 .map(|cell| Self::SPACING * (cell as f64 + offset));
-            let uniform = |j: u64| split_mix(4 * p as u64 + j + 1);
+            let draws = [(); 4].map(|()| random.uniform());
+            let uniform = |j: usize| draws[j];
             let velocity = [1, 2, 3].map(|j| 0.2 * (2.0 * uniform(j) - 1.0));
             Grain {
                 velocity,
@@ -68,14 +71,6 @@ impl Pour {
         };
         (0..2 * nx * ny * nz).map(grain).collect()
     }
-}
-
-/// The SplitMix64 sequence, from 0 up to 1, which other programs can easily make too.
-fn split_mix(index: u64) -> f64 {
-    let z = index.wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let z = (z ^ (z >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    let z = (z ^ (z >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    ((z ^ (z >> 31)) >> 11) as f64 / (1u64 << 53) as f64
 }
 
 /// How well a bed has settled.

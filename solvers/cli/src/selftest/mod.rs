@@ -31,7 +31,8 @@ pub fn run(options: &Options, console: &Console) -> Result<ExitCode> {
     console.note(format_args!("Comparing {space} with {reference}"));
 
     let (mut results, mut failures) = (Vec::new(), 0);
-    let probes = [layer::PROBES, nbody::PROBES, surface::PROBES, dem::PROBES, fem::PROBES, vortex::PROBES];
+    let probes =
+        [layer::PROBES, nbody::PROBES, surface::PROBES, dem::PROBES, fem::PROBES, vortex::PROBES];
     for probe in probes.into_iter().flatten() {
         let verdict = probe.run(&space, &reference);
         let passed = verdict.is_ok();
