@@ -93,11 +93,11 @@ fn a_rain_tables_heading_gives_the_unit_of_time() {
 
 #[test]
 fn steady_rain_leaves_a_valley_steadily() -> Result<()> {
-    let level = |k: usize| 0.04 * (k / 11) as f64 + 0.1 * (k % 11).abs_diff(5) as f64;
-    let valley = model([11, 20], &(0..220).map(|k| format!("{} ", level(k))).collect::<String>())?;
+    let level = |k: usize| 0.04 * (k / 30) as f64 + 0.1 * (k % 30).abs_diff(15) as f64;
+    let valley = model([30, 30], &(0..900).map(|k| format!("{} ", level(k))).collect::<String>())?;
     let mut simulation = Simulation::new(&spelt::ExecSpace::cpu()?, valley)?;
-    simulation.set_rain(Override::Replace(vec![10.0 * MM_PER_HOUR; 440]))?;
-    let (inflow, mut stored) = (10.0 * MM_PER_HOUR * 880.0, 0.0);
+    simulation.set_rain(Override::Replace(vec![10.0 * MM_PER_HOUR; 1800]))?;
+    let (inflow, mut stored) = (10.0 * MM_PER_HOUR * 3600.0, 0.0);
     let mut outflows = Vec::new();
     for report in 1..=90 {
         simulation.advance_to(20.0 * f64::from(report))?;
