@@ -51,10 +51,20 @@ impl Lowerer<'_> {
         Num { facts, ..num }
     }
 
+    /// The facts of `num` as an earlier number plus a constant, with what the enclosing branches tell
+    /// about that number. A guard often comes after the index that it guards has been computed.
+    pub(super) fn facts_from_origin(&self, num: Num) -> Option<Facts> {
+        let Operand::Var(var) = num.operand else { return None };
+        let &(op, origin, amount) = self.origins.get(&var)?;
+        (origin.ty == num.ty).then(|| Facts::after(op, self.refined(origin).facts, amount, num.ty))
+    }
+
     /// Notes, until the current branch ends, that `condition` is `outcome`.
     pub(super) fn learn(&mut self, condition: Num, outcome: bool) {
         for Order { less, greater, gap } in self.implied(condition, outcome) {
-            // A `u64` whose facts reach below zero may be huge.
+            // A `u64` whose facts reach below zero may be huge. The launch can tell for `n - 1`.
+            let is_argument = less.ty == Scalar::U64 && greater.facts.linear().is_some();
+            let greater = if is_argument { self.not_negative(greater) } else { greater };
             let (low, high) = (less.facts, greater.facts);
             if less.ty == Scalar::U64 && high.least < 0 {
                 continue;
@@ -138,7 +148,13 @@ impl Lowerer<'_> {
         };
         let left = self.held_as(a, held_as);
         let right = self.held_as(b, if is_shift { Scalar::U32 } else { held_as });
-        Num { ty: a.ty, facts, ..self.compute(held_as, Expr::Binary(op, left, right)) }
+        let result = self.compute(held_as, Expr::Binary(op, left, right));
+        if let (BinaryOp::Add | BinaryOp::Sub, Operand::Var(var), Some(_)) =
+            (op, result.operand, b.known())
+        {
+            self.origins.insert(var, (op, a, b.facts));
+        }
+        Num { ty: a.ty, facts, ..result }
     }
 
     fn compare_integers(&mut self, op: BinaryOp, a: Num, b: Num) -> Num {

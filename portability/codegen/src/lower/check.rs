@@ -98,7 +98,8 @@ impl Lowerer<'_> {
     pub(super) fn check(&mut self, index: Num, extent: Num, site: Num) -> (Num, Num) {
         let (index, extent) = (self.refined(index), self.refined(extent));
         let zero = Num::size(0);
-        if self.is_surely_below(index.facts, extent.facts) {
+        let mut known = [Some(index.facts), self.facts_from_origin(index)].into_iter().flatten();
+        if known.any(|facts| self.is_surely_below(facts, extent.facts)) {
             return (self.within([zero, zero, index], zero, extent), Num::bool(true));
         }
         let is_valid = self.binary(BinaryOp::Lt, index, extent);

@@ -32,7 +32,7 @@ use self::facts::Facts;
 use self::known::Known;
 use self::team::TeamState;
 use self::value::{Num, Subject, Value};
-use crate::ir::{self, Buffer, Expr, Kernel, Operand, Scalar, Stmt, Type, Var, Variable};
+use crate::ir::{self, BinaryOp, Buffer, Expr, Kernel, Operand, Scalar, Stmt, Type, Var, Variable};
 use crate::syntax::Function;
 use crate::twin::{Callee, Data, Fact};
 
@@ -166,6 +166,8 @@ struct Lowerer<'a> {
     /// What the branches around the current statement tell about variables.
     refinements: Vec<(Var, Facts)>,
     implications: HashMap<Var, Implications>,
+    /// The integers that are another plus or minus a constant.
+    origins: HashMap<Var, (BinaryOp, Num, Facts)>,
     known: Known,
     /// Orders the making of slots.
     slots: u32,
@@ -207,6 +209,7 @@ impl<'a> Lowerer<'a> {
             emitted: 0,
             refinements: Vec::new(),
             implications: HashMap::new(),
+            origins: HashMap::new(),
             known: Known::default(),
             slots: 0,
             oldest_grown: u32::MAX,
