@@ -11,8 +11,6 @@ use super::{Pairs, Pass, RADIX, RadixKey, TEAM_SIZE};
 
 /// How many digits of a key one launch counts, in its scratch.
 const DIGITS_AT_ONCE: usize = 8;
-/// How many earlier tiles' notes are loaded before any is looked at, so that their waits overlap.
-const NOTES_AT_ONCE: usize = 4;
 
 pub struct Sweeping {
     tile: Const<usize>,
@@ -36,33 +34,32 @@ impl Sweeping {
         digits: u32,
     ) -> Result<Self> {
         let (space, tiles, digits) = (keys.space(), keys.len().div_ceil(tile), digits as usize);
-        let mut sweeping = Self {
-            tile: Const::new(tile),
-            totals: View::zeros(space, "sort's counts", digits * RADIX)?,
+        // The device counts while the host prepares the rest.
+        let (tile, mut totals) =
+            (Const::new(tile), View::zeros(space, "sort's counts", digits * RADIX)?);
+        for lowest in (0..digits).step_by(DIGITS_AT_ONCE) {
+            let digits = [lowest, DIGITS_AT_ONCE.min(digits - lowest)].map(Const::new);
+            Self::count(keys, tile, digits, &mut totals)?;
+        }
+        Ok(Self {
+            tile,
+            totals,
             tickets: View::zeros(space, "sort's tickets", digits)?,
             notes: View::zeros(space, "sort's notes", [tiles, RADIX])?,
-        };
-        for lowest in (0..digits).step_by(DIGITS_AT_ONCE) {
-            sweeping.count(
-                keys,
-                Const::new(lowest),
-                Const::new(DIGITS_AT_ONCE.min(digits - lowest)),
-            )?;
-        }
-        Ok(sweeping)
+        })
     }
 
     fn count<K: RadixKey>(
-        &mut self,
         keys: &View<K, 1, impl Layout>,
-        lowest: Const<usize>,
-        digits: Const<usize>,
+        tile: Const<usize>,
+        [lowest, digits]: [Const<usize>; 2],
+        totals: &mut View<u32>,
     ) -> Result<()> {
-        let (tile, totals, last) = (self.tile, self.totals.atomic(), keys.len() - 1);
+        let (totals, last) = (totals.atomic(), keys.len() - 1);
         parallel_for!(
             keys.space(),
             "sort: count",
-            teams(keys.space(), self.notes.extent(0)),
+            teams(keys.space(), keys.len().div_ceil(*tile)),
             |team| {
                 let counts = team.scratch::<Atomic<u32>>(*digits * RADIX);
                 let mut held = team.per_item(*tile, keys[0]);
@@ -93,18 +90,13 @@ impl Sweeping {
 fn look_back(notes: &View<Atomic<u64>, 2>, rank: usize, digit: usize, own_tag: u64) -> u32 {
     let (mut before, mut next) = (0u32, rank - 1);
     loop {
-        let batch: [u64; NOTES_AT_ONCE] =
-            std::array::from_fn(|k| notes[[next - k.min(next), digit]].load());
-        let mut is_unbroken = true;
-        for note in batch {
-            is_unbroken &= note >> 32 >= own_tag;
-            if is_unbroken {
-                before += note as u32;
-                if note >> 32 > own_tag {
-                    return before;
-                }
-                next -= 1;
+        let note = notes[[next, digit]].load();
+        if note >> 32 >= own_tag {
+            before += note as u32;
+            if note >> 32 > own_tag {
+                return before;
             }
+            next -= 1;
         }
     }
 }
