@@ -10,7 +10,10 @@ use crate::physics::time_step::{Clock, Criterion};
 use crate::physics::{Field, Force, Order};
 
 /// How many targets a team takes. A GPU adds the slices of each with 32 threads.
-pub const ROWS: usize = 8;
+#[portable]
+pub fn rows(lane_width: usize) -> usize {
+    if lane_width == 1 { 8 } else { 4 }
+}
 
 /// The kernel for a user's field, or for none, with the field's type hidden.
 pub trait Corrector: Send + Sync {
@@ -31,9 +34,9 @@ impl<F: Field> Corrector for Option<F> {
         let (field, step, count) = (self, step.atomic(), gravity.sums.count.atomic());
         let teams = Counted::new(Teams::new(corrected.extent(0)), corrected_rows);
         parallel_for!(space, "correct", teams, |team| {
-            let mut totals = team.scratch::<Force>(ROWS);
+            let mut totals = team.scratch::<Force>(rows(lane_width()));
             let (block, order) = (block[[]], criterion.order);
-            let (split, first) = (block.split, team.rank() * ROWS);
+            let (split, first) = (block.split, team.rank() * rows(lane_width()));
             team.reduce_rows(&mut totals, split.slices as usize, Sum, |[row, slice]| {
                 partial_force(
                     partial,
@@ -42,7 +45,7 @@ impl<F: Field> Corrector for Option<F> {
                     [(first + row).min(split.targets as usize - 1), slice],
                 )
             });
-            team.for_each(0..ROWS, |row| {
+            team.for_each(0..rows(lane_width()), |row| {
                 if first + row < split.targets as usize {
                     let index = targets[first + row] as usize;
                     let (mut star, clock, mut force) = (stars[index], clocks[index], totals[row]);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use spelt::Result;
 use spelt::prelude::*;
 
-use super::correct::ROWS;
+use super::correct::rows;
 use super::force::Gravity;
 use super::schedule::{Batch, Block};
 use super::source::Narrow;
@@ -17,6 +17,17 @@ use crate::physics::time_step::Clock;
 pub const ONCE: [Range<usize>; 0] = [];
 /// The slot of a star that is not active.
 const IDLE: u32 = u32::MAX;
+
+#[portable]
+fn at_slot(corrected: &View<(Star, Clock), 2>, slot: usize) -> (Star, Clock) {
+    corrected[[slot / rows(lane_width()), slot % rows(lane_width())]]
+}
+
+/// In a prediction.
+#[portable]
+fn stars_per_team(lane_width: usize) -> usize {
+    if lane_width == 1 { 256 } else { 64 }
+}
 
 /// The stars in a space's memory, sources first. Between block steps they are predicted to the next
 /// block, and its active ones are listed.
@@ -53,13 +64,14 @@ impl Replica {
         clocks: &[Clock],
         gravity: Gravity,
     ) -> Result<Self> {
+        let rows = rows(space.limits().lane_width);
         Ok(Self {
             space: space.clone(),
             stars: View::from_slice(space, "stars", stars)?,
             clocks: View::from_slice(space, "clocks", clocks)?,
             gravity,
             slots: View::from_fn(space, "slots", stars.len(), |_| IDLE)?,
-            corrected: View::zeros(space, "corrected", [stars.len().div_ceil(ROWS), ROWS])?,
+            corrected: View::zeros(space, "corrected", [stars.len().div_ceil(rows), rows])?,
             corrected_rows: View::zeros(space, "corrected rows", [])?,
             block: View::zeros(space, "block", [])?,
             step: View::zeros(space, "step", [])?,
@@ -84,25 +96,58 @@ impl Replica {
         let Gravity { bodies, narrow, is_mixed, sums } = &mut self.gravity;
         let (count, targets, order) = (sums.count.atomic(), sums.targets.atomic(), sums.order);
         let (is_mixed, lists_all) = (Const::new(*is_mixed), listing == Listing::All);
-        parallel_for!(space, "predict", 0..stars.len(), |i| {
-            let (now, slot) = (block[[]].next(step[[]]), slots[i] as usize);
-            let (mut star, mut clock) = (stars[i], clocks[i]);
-            if slot != IDLE as usize {
-                (star, clock) = corrected[[slot / ROWS, slot % ROWS]];
-                stars[i] = star;
-                clocks[i] = clock;
-                slots[i] = IDLE;
+        let (len, share) = (stars.len(), stars_per_team(space.limits().lane_width));
+        let (mut stars, mut clocks) = (stars.chunks(share)?, clocks.chunks(share)?);
+        let (mut bodies, mut narrow) = (bodies.chunks(share)?, narrow.chunks(share)?);
+        let mut slots = slots.chunks(share)?;
+        parallel_for!(space, "predict", Teams::new(len.div_ceil(share)), |team| {
+            let mut places = team.scratch::<u32>(stars_per_team(lane_width()));
+            let active = team.scratch::<Atomic<u32>>(1);
+            let (first, now) = (team.rank() * share, block[[]].next(step[[]]));
+            // Cores would queue for the count, so a team with lanes claims its slots at once.
+            let claims_at_once = lane_width() > 1;
+            if claims_at_once {
+                team.once(|| active[0].store(0));
             }
-            let body = star.predict(order, clock.until(now));
-            if *is_mixed {
-                narrow[i] = Narrow::new(body);
-            } else {
-                bodies[i] = body;
-            }
-            if lists_all || clock.due() == now {
-                let slot = count[[]].fetch_add(1);
-                targets[slot as usize].store(i as u32);
-                slots[i] = slot;
+            team.for_each(0..stars_per_team(lane_width()), |k| {
+                if claims_at_once {
+                    places[k] = IDLE;
+                }
+                if first + k < len {
+                    let slot = slots[[team.rank(), k]] as usize;
+                    let (mut star, mut clock) = (stars[[team.rank(), k]], clocks[[team.rank(), k]]);
+                    if slot != IDLE as usize {
+                        (star, clock) = at_slot(corrected, slot);
+                        stars[[team.rank(), k]] = star;
+                        clocks[[team.rank(), k]] = clock;
+                        slots[[team.rank(), k]] = IDLE;
+                    }
+                    let body = star.predict(order, clock.until(now));
+                    if *is_mixed {
+                        narrow[[team.rank(), k]] = Narrow::new(body);
+                    } else {
+                        bodies[[team.rank(), k]] = body;
+                    }
+                    if lists_all || clock.due() == now {
+                        if claims_at_once {
+                            places[k] = active[0].fetch_add(1);
+                        } else {
+                            let slot = count[[]].fetch_add(1);
+                            targets[slot as usize].store((first + k) as u32);
+                            slots[[team.rank(), k]] = slot;
+                        }
+                    }
+                }
+            });
+            let claimed = if claims_at_once { active[0].load() } else { 0 };
+            if claimed > 0 {
+                let start = count[[]].fetch_add(claimed);
+                team.for_each(0..stars_per_team(lane_width()), |k| {
+                    if places[k] != IDLE {
+                        targets[(start + places[k]) as usize].store((first + k) as u32);
+                        slots[[team.rank(), k]] = start + places[k];
+                    }
+                });
             }
         })
     }
@@ -127,7 +172,7 @@ impl Replica {
             let split = splitter.split(targets, Tile::new(lane_width()));
             block[[]] = Block { now, time: batch[[]].time_at(now), split };
             step[[]] = u64::MAX;
-            corrected_rows[[]] = (targets as usize).div_ceil(ROWS);
+            corrected_rows[[]] = (targets as usize).div_ceil(rows(lane_width()));
             batch[[]].particle_steps += targets as u64;
         })
     }
@@ -138,7 +183,7 @@ impl Replica {
         let mut copies = self.stars.duplicate()?;
         parallel_for!(space, "gather", 0..copies.len(), |i| {
             if clocks[i].time != block[[]].now {
-                copies[i] = corrected[[slots[i] as usize / ROWS, slots[i] as usize % ROWS]].0;
+                copies[i] = at_slot(corrected, slots[i] as usize).0;
             }
         })?;
         Ok(copies)
