@@ -18,7 +18,34 @@ fn failed(message: &'static str) -> Error {
     Error::Failed { kernel: "k", message }
 }
 
+/// Adds, up to a limit.
+#[portable]
+struct SumBelow(u32);
+
+#[portable]
+impl Reducer<u32> for SumBelow {
+    fn identity(&self) -> u32 {
+        0
+    }
+
+    fn join(&self, a: u32, b: u32) -> u32 {
+        assert!(a + b < self.0, "too much");
+        a + b
+    }
+}
+
 backend_tests! {
+    fn a_join_can_fail(space) {
+        let (n, mut prefixes) = (4000, View::<u32>::zeros(space, "prefixes", 4000)?);
+        let sum = |limit| parallel_reduce!(space, "k", 0..n, SumBelow(limit), |_| 1u32);
+        let mut scan = |limit| parallel_scan!(space, "k", 0..n, SumBelow(limit), |i| 1u32, |i, before| prefixes[i] = before);
+        assert_eq!(sum(4001)?, 4000);
+        scan(4001).and_then(|()| space.fence())?;
+        assert_fault(space, sum(100), failed("too much"));
+        assert_fault(space, scan(100), failed("too much"));
+        assert_fault(space, scan(4000), failed("too much"));
+    }
+
     fn bad_reads(space) {
         let (x, m) = (View::<f64>::zeros(space, "x", 1000)?, View::<f64, 2>::zeros(space, "m", [3, 4])?);
         let mut y = View::<f64>::zeros(space, "y", 2000)?;
@@ -36,6 +63,19 @@ backend_tests! {
         assert_fault(space, sum(1, 10), outside("x", 0, 10, 10));
         assert_fault(space, sum(0, 9), outside("x", 0, usize::MAX, 10));
         assert_eq!(sum(2, 9)?, 0);
+    }
+
+    fn a_guard_spares_a_check_only_where_it_holds(space) {
+        let x = View::<usize>::from_fn(space, "x", 10, |i: usize| i)?;
+        let sum = |n: usize, end: usize| parallel_reduce!(space, "k", 0..end, Sum, |i| {
+            let at = |is_inside: bool, k: usize| if is_inside { x[k] } else { 0 };
+            at(i > 0, i - 1) + at(i < n - 1, i + 1)
+        });
+        assert_eq!(sum(10, 10)?, 36 + 45);
+        assert_fault(space, sum(11, 10), outside("x", 0, 10, 10));
+        assert_fault(space, sum(0, 10), outside("x", 0, 10, 10));
+        assert_fault(space, sum(10, 12), outside("x", 0, 10, 10));
+        assert_eq!(sum(0, 9)?, 28 + 45);
     }
 
     fn indices_near_the_end_of_their_type_are_not_small(space) {

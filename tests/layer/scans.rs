@@ -46,6 +46,15 @@ backend_tests! {
         assert_eq!(total.get()?, 5_000_250_003);
     }
 
+    fn a_macro_can_supply_one_closure(space) {
+        let (mut x, stage) = (View::<usize>::zeros(space, "x", 4)?, 10);
+        macro_rules! scan_into_x {
+            ($($term:tt)*) => { parallel_scan!(space, 0..4, Sum, $($term)*, |i, before| x[i] = before) };
+        }
+        scan_into_x!(|i| stage + i)?;
+        assert_eq!(x.to_vec()?, [0, 10, 21, 33]);
+    }
+
     fn joins_need_not_commute(space) {
         for n in [0, 1, 7, 1791, 1792, 1793, 9001] {
             let mut prefixes = View::<Affine>::zeros(space, "prefixes", n)?;

@@ -106,6 +106,12 @@ pub(crate) trait Device: Send + Sync {
     /// Waits for the work queued so far.
     fn fence(&self) -> Result<()>;
 
+    /// Queues a write of `value` to mapped memory, which follows all earlier work and its writes.
+    /// Tells whether the device could.
+    unsafe fn signal(&self, _at: Position, _value: u32) -> bool {
+        false
+    }
+
     /// Another queue, which shares this one's allocations and programs: on `stream`, if given.
     ///
     /// # Safety

@@ -1,6 +1,7 @@
 //! A device in use: its compiled kernels, its fault record and its workspaces.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use spelt_codegen::ir::Kernel;
 use spelt_codegen::lower::{Request, TeamSize};
@@ -20,6 +21,10 @@ use crate::{Const, Error, ExecSpace, Portable, Result};
 
 /// How many times over a launch fills the device when its count is not known to the host.
 const WAVES: usize = 2;
+
+/// Launches that fill the device so many times go forwards and backwards by turns. Each then starts
+/// on the data that the one before left in the cache.
+const LARGE_WAVES: usize = 3;
 
 /// A queue keeps freed memory up to one part in so many of the device's.
 const SPARE_FRACTION: u64 = 16;
@@ -45,6 +50,8 @@ pub(crate) struct DeviceSpace {
     pub scans: Workspace,
     /// The memory of views that were dropped, where the driver keeps none.
     spares: Spares<Owned>,
+    /// The way of the next large launch.
+    goes_backwards: AtomicBool,
 }
 
 impl Drop for DeviceSpace {
@@ -96,6 +103,7 @@ impl DeviceSpace {
             reductions: Workspace::default(),
             scans: Workspace::default(),
             spares: Spares::new((memory_bytes.unwrap_or(0) / SPARE_FRACTION) as usize),
+            goes_backwards: false.into(),
         })
     }
 
@@ -223,7 +231,9 @@ impl DeviceSpace {
     pub fn grid(&self, header: &Header) -> (usize, Context) {
         let filling = WAVES * self.device.info().limits.concurrency.div_ceil(header.block_size);
         let stride = (header.is_counted && self.can_stride()).then(|| header.blocks.min(filling));
-        (stride.unwrap_or(header.blocks), self.context(header, stride))
+        let is_large = header.points >= LARGE_WAVES * self.device.info().limits.concurrency;
+        let is_backwards = is_large && self.goes_backwards.fetch_not(Ordering::Relaxed);
+        (stride.unwrap_or(header.blocks), Context { is_backwards, ..self.context(header, stride) })
     }
 
     pub fn context(&self, header: &Header, stride: Option<usize>) -> Context {
@@ -231,6 +241,7 @@ impl DeviceSpace {
             has_spare_blocks: Const::new(header.is_counted && stride.is_none()),
             reporter: self.mailbox.reporter(header.site.identity().1),
             stride,
+            is_backwards: false,
         }
     }
 

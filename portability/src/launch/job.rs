@@ -63,7 +63,9 @@ pub(crate) struct Context {
     pub reporter: Reporter,
     /// Whether the grid may have more blocks than the driver wants.
     pub has_spare_blocks: Const<bool>,
-    /// How many blocks the grid has, if that is not how many the driver wants.
+    /// Whether the blocks are taken from the last to the first.
+    pub is_backwards: bool,
+    /// How many blocks the grid has, if that is not how many the driver wants. Fusing expects it last.
     pub stride: Option<usize>,
 }
 
@@ -74,7 +76,11 @@ impl Context {
     pub fn for_blocks(&self, count: usize, most: usize, mut body: impl FnMut(usize)) {
         match self.stride {
             None if *self.has_spare_blocks && block_index() >= count => {}
-            None => body(within(0, 0, block_index(), 0, most)),
+            None => {
+                let block = block_index() as u32;
+                let block = if self.is_backwards { count as u32 - 1 - block } else { block };
+                body(within(0, 0, block as usize, 0, most));
+            }
             Some(stride) => {
                 for block in (block_index()..count).step_by(stride) {
                     body(within(0, 0, block, 0, most));

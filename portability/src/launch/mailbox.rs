@@ -11,17 +11,27 @@ use spelt_codegen::fault::Text;
 use super::device::DeviceSpace;
 use super::report::{LOG_WORDS, RECORD_WORDS, Reporter, decode};
 use super::workspace::{Lease, Owned, Raw};
+use crate::backend::cpu::pool::spin_while;
 use crate::backend::{Allocation, Device, Position};
 use crate::language::print::show_log;
 use crate::{Element, Error, Result};
 
-/// The fault flag, then room for a reduction's results.
-const MAILBOX_BYTES: usize = RESULT_OFFSET + RESULT_BYTES;
-const RESULT_OFFSET: usize = 8;
-const RESULT_BYTES: usize = 1024;
+/// The fault flag, the signal of a fence, and room for a reduction's results.
+const MAILBOX_BYTES: usize = RESULT_OFFSET + MAX_RESULTS * LINE_BYTES;
+const SIGNAL_OFFSET: usize = 8;
+const RESULT_OFFSET: usize = 64;
+/// How many numbers a kernel can leave. Each has a line of the host's cache, since a device's writes
+/// to one line wait for each other.
+pub(crate) const MAX_RESULTS: usize = 128;
+const LINE_BYTES: usize = 64;
 const RECORD_BYTES: usize = size_of::<[u64; RECORD_WORDS]>();
 const UNWRITTEN: u32 = 0xfff5_a5a5;
 const PATIENCE: Duration = Duration::from_millis(1);
+
+/// How many elements apart a kernel leaves its results.
+pub(crate) const fn spacing<T>() -> usize {
+    LINE_BYTES.div_ceil(if size_of::<T>() == 0 { 1 } else { size_of::<T>() })
+}
 
 pub(crate) struct Mailbox {
     /// The fault record, and then the log.
@@ -30,6 +40,9 @@ pub(crate) struct Mailbox {
     /// Where the host sees the mailbox; or if it cannot, the device memory that serves instead.
     memory: Result<NonNull<u8>, Owned>,
     launches: AtomicU64,
+    /// What `launches` was at the last wait, and how many signals have been asked for.
+    awaited: AtomicU64,
+    signals: AtomicU32,
     /// Whether a kernel with checks has run since the record was last read.
     may_have_faulted: AtomicBool,
     /// Its lock also guards the reading of the record.
@@ -54,6 +67,8 @@ impl Mailbox {
             allocation,
             memory,
             launches: 1.into(),
+            awaited: 1.into(),
+            signals: 1.into(),
             may_have_faulted: false.into(),
             deferred: None.into(),
         })
@@ -77,6 +92,27 @@ impl Mailbox {
 
     pub fn defer(&self, error: Error) {
         self.deferred.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+    }
+
+    /// Waits for the queue's work. After a launch, a signal in the mailbox comes sooner than the driver's.
+    pub fn wait(&self, device: &dyn Device) -> Result<()> {
+        let launches = self.launches.load(Ordering::Relaxed);
+        if let Ok(mapped) = self.memory
+            && self.awaited.swap(launches, Ordering::Relaxed) != launches
+        {
+            let value = self.signals.fetch_add(1, Ordering::Relaxed);
+            // SAFETY: the word is aligned, lies in the mailbox, and is only ever written whole.
+            unsafe {
+                let word = AtomicU32::from_ptr(mapped.as_ptr().add(SIGNAL_OFFSET).cast());
+                if device
+                    .signal(Position { allocation: self.allocation, offset: SIGNAL_OFFSET }, value)
+                    && holds_soon(|| word.load(Ordering::Acquire) == value)
+                {
+                    return Ok(());
+                }
+            }
+        }
+        device.fence()
     }
 
     /// Shows what kernels have printed, and gives their first fault.
@@ -124,13 +160,8 @@ impl Mailbox {
         Ok(())
     }
 
-    /// Whether a kernel can leave so many results.
-    pub fn has_room_for<T>(&self, count: usize) -> bool {
-        count * size_of::<T>() <= RESULT_BYTES
-    }
-
-    /// Where a kernel leaves `count` results: one of at most 128 bytes, or as many numbers as there
-    /// is room for. The lease keeps other reductions out.
+    /// Where a kernel leaves `count` results: one of at most 128 bytes, or up to [`MAX_RESULTS`]
+    /// numbers. The lease keeps other reductions out.
     pub fn result_slots<T: Element>(&self, _: &Lease<'_>, count: usize) -> Raw<T> {
         for mark in self.marks::<T>(count).into_iter().flatten() {
             mark.store(UNWRITTEN, Ordering::Release);
@@ -142,10 +173,12 @@ impl Mailbox {
     fn marks<T: Element>(&self, count: usize) -> Option<impl Iterator<Item = &AtomicU32>> {
         let size = size_of::<T>();
         let mapped = self.memory.as_ref().ok().filter(|_| T::IS_NUMBER && size >= 4)?;
-        assert!(self.has_room_for::<T>(count));
+        assert!(count <= MAX_RESULTS);
         // SAFETY: the words are aligned and lie in the mailbox, and a number is written in one piece.
-        Some((1..=count).map(move |slot| unsafe {
-            AtomicU32::from_ptr(mapped.as_ptr().add(RESULT_OFFSET + slot * size - 4).cast())
+        Some((0..count).map(move |slot| unsafe {
+            AtomicU32::from_ptr(
+                mapped.as_ptr().add(RESULT_OFFSET + slot * LINE_BYTES + size - 4).cast(),
+            )
         }))
     }
 
@@ -161,38 +194,40 @@ impl Mailbox {
         results: &mut [T],
     ) -> Result<()> {
         let (device, marks) = (space.backend(), self.marks::<T>(results.len()));
-        let (bytes, to) = (size_of_val(results), results.as_mut_ptr().cast::<u8>());
         let offset = Raw::<T>::past(self.allocation, RESULT_OFFSET).offset * size_of::<T>();
+        let step = spacing::<T>() * size_of::<T>();
+        let mut copy = Vec::new();
         // SAFETY: the slots lie in the mailbox, and hold values of `T` after the wait.
         unsafe {
-            match self.memory {
+            let first = match self.memory {
                 Ok(mapped) => {
                     let may_fault = self.may_have_faulted.swap(false, Ordering::AcqRel);
                     if may_fault || !marks.is_some_and(all_change_soon) {
-                        device.fence()?;
+                        self.wait(device)?;
                     }
-                    to.copy_from_nonoverlapping(mapped.as_ptr().add(offset), bytes);
+                    mapped.as_ptr().add(offset)
                 }
-                Err(_) if bytes == 0 => device.fence()?,
                 Err(_) => {
-                    device.download(to, Position { allocation: self.allocation, offset }, bytes)?
+                    copy.resize((results.len() * step).max(1), 0u8);
+                    let from = Position { allocation: self.allocation, offset };
+                    device.download(copy.as_mut_ptr(), from, copy.len())?;
+                    copy.as_ptr()
                 }
+            };
+            for (slot, result) in results.iter_mut().enumerate() {
+                *result = first.add(slot * step).cast::<T>().read_unaligned();
             }
         }
         space.take_fault()
     }
 }
 
-/// It gives up on a long kernel, a failed one, and a result that looks unwritten.
-fn all_change_soon<'a>(marks: impl Iterator<Item = &'a AtomicU32>) -> bool {
-    let start = Instant::now();
-    for mark in marks {
-        while mark.load(Ordering::Acquire) == UNWRITTEN {
-            if start.elapsed() > PATIENCE {
-                return false;
-            }
-            std::hint::spin_loop();
-        }
-    }
-    true
+/// A result that looks unwritten counts as late.
+fn all_change_soon<'a>(mut marks: impl Iterator<Item = &'a AtomicU32>) -> bool {
+    marks.all(|mark| holds_soon(|| mark.load(Ordering::Acquire) != UNWRITTEN))
+}
+
+/// It gives up on a long kernel, and on one that failed.
+fn holds_soon(condition: impl Fn() -> bool) -> bool {
+    condition() || spin_while(|| !condition(), Instant::now() + PATIENCE)
 }

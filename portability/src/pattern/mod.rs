@@ -3,12 +3,14 @@
 mod collective;
 pub mod counted;
 pub mod grid;
+mod guarded;
 pub mod located;
 pub mod phase;
 mod range;
 mod reduce;
 pub mod reducers;
 pub mod scan;
+mod scan_chain;
 mod scan_tile;
 pub mod span;
 pub mod team;

@@ -4,6 +4,7 @@ use super::counted::Ranged;
 use super::grid::Grid;
 use super::span::Span;
 use super::{Plan, Policy, Sink};
+use crate::backend::cpu::bands::Bands;
 use crate::language::intrinsics::{item, thread_index};
 use crate::language::twin::{never, twin_of};
 use crate::launch::job::{BLOCK_SIZE, Context, Header, Job};
@@ -76,10 +77,10 @@ impl<S: Span<N>, const N: usize> Plan<S::Index> for Ranged<S, N> {
         }
         let (Some(cpu), body) = (cpu, code.body) else { return Ok(()) };
         let grid = self.on_host(code.site.label)?;
-        cpu.run(
+        cpu.run_in(
             space,
             code.site,
-            grid.count,
+            Bands::of_box(&grid.extents),
             captures,
             #[inline(always)]
             |captures, points| {

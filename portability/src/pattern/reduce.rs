@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::counted::Ranged;
 use super::grid::Grid;
+use super::guarded::Guarded;
 use super::span::Span;
 use super::tree::{SLOTS, combine_in_block, combine_points, in_rounds, slot};
 use super::{ResultView, Sink};
@@ -23,6 +24,7 @@ use crate::launch::capture::{AsValue, Direct};
 use crate::launch::device::DeviceSpace;
 use crate::launch::job::{Context, Header, Job};
 use crate::launch::kernel::{Body, Code, Site};
+use crate::launch::mailbox::{MAX_RESULTS, spacing};
 use crate::launch::workspace::Raw;
 use crate::{Atomic, Element, ExecSpace, Portable, Reducer, Result, portable};
 
@@ -70,6 +72,8 @@ impl<R: Element> Destination<R> {
 enum Finish<R> {
     /// There is one chunk, whose result is the whole.
     Alone(Destination<R>),
+    /// Leaves it for the host to join.
+    Mailed(Raw<R>),
     /// Leaves it for a second launch.
     Later(Raw<R>),
     /// Counts itself done, and if it is the last, combines all. That one resets the counter.
@@ -118,7 +122,7 @@ fn is_last_done(finished: &Raw<Atomic<u64>>, chunks: usize) -> bool {
 fn drive<S: Span<N>, const N: usize, C, R: Element, J: Reducer<R>>(
     body: fn(&C, S::Index) -> R,
     range: &Ranged<S, N>,
-    (reducer, finish): &(J, Finish<R>),
+    (reducer, finish): &(Guarded<J>, Finish<R>),
     captures: &C,
     context: &Context,
 ) {
@@ -130,20 +134,21 @@ fn drive<S: Span<N>, const N: usize, C, R: Element, J: Reducer<R>>(
         let start = within(chunk, chunk_len, 0, 0, grid.count + 1);
         let mut total = reducer.identity();
         for k in (start + thread_index()..grid.count.min(start + chunk_len)).step_by(SLOTS) {
-            item(k, || total = reducer.join(total, body(captures, grid.index(k))));
+            item(k, || total = reducer.0.join(total, body(captures, grid.index(k))));
         }
         let total = combine_in_block(slots, reducer, SLOTS, |_| total);
-        let hand_in = |partials: &Raw<R>| {
+        let hand_in = |partials: &Raw<R>, spacing: usize| {
             if thread_index() == 0 {
                 // SAFETY: one thread writes each chunk's result.
-                *unsafe { partials.at(chunk) } = total;
+                *unsafe { partials.at(chunk * spacing) } = total;
             }
         };
         match finish {
             Finish::Alone(destination) => destination.deliver(total),
-            Finish::Later(partials) => hand_in(partials),
+            Finish::Mailed(slots) => hand_in(slots, const { spacing::<R>() }),
+            Finish::Later(partials) => hand_in(partials, 1),
             Finish::Last(partials, finished, destination) => {
-                hand_in(partials);
+                hand_in(partials, 1);
                 if is_last_done(finished, chunks) {
                     destination.deliver(combine_chunks(slots, reducer, partials, chunks));
                 }
@@ -156,7 +161,7 @@ fn drive<S: Span<N>, const N: usize, C, R: Element, J: Reducer<R>>(
 #[portable]
 fn drive_second_level<S: Span<N>, const N: usize, R: Element, J: Reducer<R>>(
     range: &Ranged<S, N>,
-    reducer: &J,
+    reducer: &Guarded<J>,
     (partials, destination): &(Raw<R>, Destination<R>),
     context: &Context,
 ) {
@@ -190,15 +195,14 @@ fn run_on_device<
     let lease = device.reductions.lease(space, &device.device, chunks * size_of::<R>())?;
     // The host joins a few numbers sooner than the last block could learn that it is the last.
     let can_join_on_host = R::IS_NUMBER && size_of::<J>() == 0 && range.lengths.is_none();
-    let results =
-        if can_join_on_host && device.mailbox.has_room_for::<R>(chunks) { chunks } else { 1 };
+    let results = if can_join_on_host && chunks <= MAX_RESULTS { chunks } else { 1 };
     let destination = match sink {
         Sink::Host(_) => Destination::Mailbox(device.mailbox.result_slots(&lease, results)),
         Sink::View(view) => Destination::View(view.share()),
     };
     // In a graph a second step is as cheap as the counter, and a fused one needs no wait after it.
     let (finish, second_level) = match destination {
-        Destination::Mailbox(slots) if results == chunks => (Finish::Later(slots), None),
+        Destination::Mailbox(slots) if results == chunks => (Finish::Mailed(slots), None),
         _ if chunks == 1 => (Finish::Alone(destination), None),
         _ if device.backend().info().has_device_fence && !space.is_recording() => {
             (Finish::Last(lease.elements(), lease.counter(), destination), None)
@@ -213,7 +217,7 @@ fn run_on_device<
         body: Some(&|| code.twin()),
         scratch: &[],
     };
-    device.launch(space, &job, range, &(reducer.share(), finish), captures)?;
+    device.launch(space, &job, range, &(Guarded(reducer.share()), finish), captures)?;
     if let Some(second_level) = second_level {
         static SITE: Site = Site::new("combine chunks", false);
         let header = Header {
@@ -229,7 +233,7 @@ fn run_on_device<
             space,
             &Job { header, driver, body: None, scratch: &[] },
             range,
-            reducer,
+            &Guarded(reducer.share()),
             &second_level,
         )?;
     }

@@ -115,7 +115,7 @@ impl Queue {
 
     pub fn fence(&self) -> Result<()> {
         let epoch = self.epoch.fetch_add(1, SeqCst);
-        self.device.fence()?;
+        self.mailbox.wait(&*self.device)?;
         let outcome = self.take_fault();
         self.finished.fetch_max(epoch, SeqCst);
         outcome

@@ -1,6 +1,7 @@
 //! The native back end: kernels run as written, on threads of the host.
 
 pub(crate) mod arena;
+pub(crate) mod bands;
 mod isa;
 pub(crate) mod memory;
 pub(crate) mod pool;
@@ -13,6 +14,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
 use std::sync::{Mutex, PoisonError};
 
+use self::bands::Bands;
 use self::isa::Isa;
 use self::pool::{Cost, Pool};
 use super::Limits;
@@ -80,10 +82,22 @@ impl Cpu {
         captures: &C,
         work: impl Fn(&C, Range<usize>) + Sync,
     ) -> Result<()> {
+        self.run_in(space, site, Bands::in_order(tasks), captures, work)
+    }
+
+    /// As [`Self::run`], on the points of `bands`.
+    pub fn run_in<C: Portable>(
+        &self,
+        space: &ExecSpace,
+        site: &Site,
+        bands: Bands,
+        captures: &C,
+        work: impl Fn(&C, Range<usize>) + Sync,
+    ) -> Result<()> {
         let mut bindings = Bindings::new();
         captures.visit(&mut bindings);
         let _claims = bindings.claim(space, site.label)?;
-        self.share_out(space, site, tasks, &|tasks| {
+        self.share_out(space, site, bands, &|tasks| {
             self.isa.run(
                 #[inline(always)]
                 || {
@@ -106,13 +120,13 @@ impl Cpu {
         &self,
         space: &ExecSpace,
         site: &Site,
-        tasks: usize,
+        bands: Bands,
         work: &(dyn Fn(Range<usize>) + Sync),
     ) -> Result<()> {
         let _watched = space.watch(Kind::Kernel, || site.label, 0);
         let failed_at = AtomicUsize::new(usize::MAX);
         let failure: Mutex<Option<Box<dyn Any + Send>>> = Mutex::new(None);
-        self.pool.run(tasks, &site.cost, &|range| {
+        let run = |range: Range<usize>| {
             if range.start < failed_at.load(Ordering::Relaxed)
                 && let Err(payload) = catch(&mut || work(range.clone()))
             {
@@ -121,7 +135,8 @@ impl Cpu {
                     *failure = Some(payload);
                 }
             }
-        });
+        };
+        self.pool.run(bands.tasks(), &site.cost, &|tasks| bands.walk(tasks, run));
         let failure = failure.into_inner().unwrap_or_else(PoisonError::into_inner);
         failure.map_or(Ok(()), |payload| Err(error_of(payload, site.label)))
     }

@@ -15,6 +15,7 @@ use std::ops::Range;
 use std::time::{Duration, Instant};
 
 pub(crate) use cost::Cost;
+pub(crate) use crew::spin_while;
 
 use crate::{Error, Result};
 use board::Turn;
@@ -109,7 +110,7 @@ fn run_shared(
     let (start, own) = turn.run(tasks, cost::grain(per_task), work, || {
         crew.summon();
         let start = Instant::now();
-        let ran = board.drain(0, End::Front);
+        let ran = board.drain(0, 0, End::Front);
         let own = (ran > 0).then(|| start.elapsed().as_secs_f32() / ran as f32);
         board.steal(0);
         (start, own)

@@ -9,12 +9,13 @@ use super::loops::{self, Conditionals};
 use crate::backend::gpu::{Context, Driver, Handle, Loops, Outcome, Status, Toolchain, symbol};
 
 /// What this file calls.
-pub(super) const FUNCTIONS: [&str; 5] = [
+pub(super) const FUNCTIONS: [&str; 6] = [
     "cuDevicePrimaryCtxRetain",
     "cuCtxGetCurrent",
     "cuCtxSetCurrent",
     "cuFuncGetAttribute",
     "cuFuncSetAttribute",
+    "cuStreamWriteValue32_v2",
 ];
 
 macro_rules! cuda {
@@ -53,6 +54,11 @@ impl Context for PrimaryContext {
             cuda!(cuCtxGetCurrent(&mut current))?;
             if current == wanted { Ok(()) } else { cuda!(cuCtxSetCurrent(wanted)) }
         }
+    }
+
+    unsafe fn signal(&self, stream: Handle, address: u64, value: u32) -> bool {
+        // SAFETY: as the caller promised. With no flags, a memory fence comes before the write.
+        unsafe { cuda!(cuStreamWriteValue32_v2(stream.0.cast(), address, value, 0)) }.is_ok()
     }
 
     fn loops(&self, driver: &Driver, toolchain: &Toolchain) -> Option<Box<dyn Loops>> {

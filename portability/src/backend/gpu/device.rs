@@ -206,6 +206,12 @@ impl<C: Context> Device for GpuDevice<C> {
         self.stream.run(|_| self.stream.wait())
     }
 
+    unsafe fn signal(&self, at: Position, value: u32) -> bool {
+        let Stream { context, handle, .. } = &*self.stream;
+        // SAFETY: the caller vouches for the word, and the stream is alive.
+        context.bind().is_ok() && unsafe { context.signal(*handle, address(at), value) }
+    }
+
     unsafe fn new_queue(&self, stream: Option<RawQueue>) -> Result<Box<dyn Device>> {
         let stream = Arc::new(self.stream.run(|_| self.stream.sibling(stream.map(Handle::from)))?);
         Ok(Box::new(Self {

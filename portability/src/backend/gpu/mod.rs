@@ -46,6 +46,11 @@ pub(super) trait Context: Clone + Send + Sync + 'static {
     /// The function must be loaded.
     unsafe fn allow_shared_memory(&self, function: Handle, bytes: usize) -> Outcome<()>;
 
+    /// As [`Device::signal`](super::Device::signal), with the device bound.
+    unsafe fn signal(&self, _stream: Handle, _address: u64, _value: u32) -> bool {
+        false
+    }
+
     /// The means to put loops in graphs, if there are any. The device is bound.
     fn loops(&self, _driver: &Driver, _toolchain: &Toolchain) -> Option<Box<dyn Loops>> {
         None

@@ -48,8 +48,10 @@ pub(super) struct Board {
     notice: CachePadded<Notice>,
     /// One for each thread, the caller's first.
     shares: Box<[CachePadded<Share>]>,
-    /// The units that are not yet reported done.
-    outstanding: CachePadded<AtomicU32>,
+    /// The units ever posted, and those that each thread has reported done. Both wrap. Threads that
+    /// end together would queue for a single count.
+    posted: CachePadded<AtomicU32>,
+    reported: Box<[CachePadded<AtomicU32>]>,
     is_caller_asleep: AtomicBool,
     sleep: Mutex<()>,
     finished: Condvar,
@@ -62,7 +64,8 @@ impl Board {
             is_taken: CachePadded::default(),
             notice: CachePadded::new(notice),
             shares: (0..threads).map(|_| CachePadded::default()).collect(),
-            outstanding: CachePadded::default(),
+            posted: CachePadded::default(),
+            reported: (0..threads).map(|_| CachePadded::default()).collect(),
             is_caller_asleep: AtomicBool::new(false),
             sleep: Mutex::new(()),
             finished: Condvar::new(),
@@ -83,8 +86,8 @@ impl Board {
         (!self.is_taken.swap(true, Acquire)).then(|| Turn(self))
     }
 
-    /// Runs what is left of one share, and returns the number of tasks.
-    pub fn drain(&self, share: usize, end: End) -> usize {
+    /// Runs what is left of one share on `thread`, and returns the number of tasks.
+    pub fn drain(&self, thread: usize, share: usize, end: End) -> usize {
         let grain = self.notice.grain.load(Relaxed);
         let (mut units, mut ran) = (0, 0);
         while let Some(claimed) = self.shares[share].claim(end, grain) {
@@ -100,13 +103,13 @@ impl Board {
             units += claimed.end - claimed.start;
             ran += last - first;
         }
-        if units > 0
-            && self.outstanding.fetch_sub(units, SeqCst) == units
-            && self.is_caller_asleep.load(SeqCst)
-        {
-            // Passing through the lock ensures that the caller is not between its test and its wait.
-            drop(self.sleep.lock());
-            self.finished.notify_one();
+        if units > 0 {
+            self.reported[thread].fetch_add(units, SeqCst);
+            if self.is_caller_asleep.load(SeqCst) && !self.is_busy() {
+                // Passing through the lock ensures that the caller is not between its test and its wait.
+                drop(self.sleep.lock());
+                self.finished.notify_one();
+            }
         }
         ran
     }
@@ -114,12 +117,18 @@ impl Board {
     /// Runs what is left of the shares of the threads other than `thief`.
     pub fn steal(&self, thief: usize) {
         for victim in (thief + 1..self.threads()).chain(0..thief) {
-            self.drain(victim, End::Back);
+            self.drain(thief, victim, End::Back);
         }
     }
 
+    /// Whether any unit is outstanding.
+    fn is_busy(&self) -> bool {
+        let reported = self.reported.iter().map(|units| units.load(SeqCst));
+        reported.fold(0, u32::wrapping_add) != self.posted.load(SeqCst)
+    }
+
     fn wait(&self) {
-        let is_busy = || self.outstanding.load(SeqCst) != 0;
+        let is_busy = || self.is_busy();
         if is_busy() && !super::crew::spin_while(is_busy, Instant::now() + PATIENCE) {
             self.is_caller_asleep.store(true, SeqCst);
             let guard = self.sleep.lock().unwrap_or_else(PoisonError::into_inner);
@@ -148,7 +157,7 @@ impl Turn<'_> {
         // a unit is outstanding.
         let work = unsafe { std::mem::transmute::<&Work<'_>, *const Work<'static>>(work) };
 
-        board.outstanding.store(units as u32, Relaxed);
+        board.posted.fetch_add(units as u32, Relaxed);
         board.notice.grain.store((grain / tasks_per_unit).clamp(1, units as usize) as u32, Relaxed);
         // SAFETY: this holds the turn and no unit is on offer, so nobody else looks at the job.
         unsafe { *board.notice.job.get() = Some(Job { work, tasks, tasks_per_unit }) };
@@ -168,7 +177,7 @@ impl Turn<'_> {
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
-        if self.0.outstanding.load(Relaxed) != 0 {
+        if self.0.is_busy() {
             // The work unwound after all, and other threads still use the frames that would go.
             std::process::abort();
         }

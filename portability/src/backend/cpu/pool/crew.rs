@@ -10,8 +10,9 @@ use rayon::{ThreadPool, ThreadPoolBuildError, ThreadPoolBuilder};
 use super::board::Board;
 use super::share::End;
 
-/// How long an idle worker keeps its core. After that it lets any other thread have it.
-const SPIN: Duration = Duration::from_micros(10);
+/// How long an idle worker keeps its core. After that it lets any other thread have it, which costs
+/// a whole time slice if there is one. So this outlasts the gaps between a graph's kernels.
+const SPIN: Duration = Duration::from_micros(60);
 
 /// How long an idle worker stays before it goes back to rayon.
 const LINGER: Duration = Duration::from_micros(400);
@@ -81,7 +82,7 @@ impl Post {
         let own = rayon::current_thread_index().map_or(0, |index| index + 1);
         loop {
             let seen = board.serial();
-            board.drain(own, End::Front);
+            board.drain(own, own, End::Front);
             board.steal(own);
             let is_idle = || board.serial() == seen;
             if linger_while(is_idle) || self.regions.load(SeqCst) > 0 {
@@ -113,7 +114,7 @@ fn linger_while(is_idle: impl Fn() -> bool) -> bool {
 }
 
 /// Whether `condition` ceased to hold before the deadline.
-pub(super) fn spin_while(condition: impl Fn() -> bool, deadline: Instant) -> bool {
+pub(crate) fn spin_while(condition: impl Fn() -> bool, deadline: Instant) -> bool {
     const LOOKS_BETWEEN_CLOCK_READS: usize = 32;
     loop {
         for _ in 0..LOOKS_BETWEEN_CLOCK_READS {
