@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::Range;
 
 use spelt_codegen::fault::{Fault, Text};
@@ -23,6 +24,12 @@ use crate::{Axes, Element, Reducer, View, lane_width, portable};
 const SCRATCH_SITE: u32 = Fault::ViewIndex(Text::SCRATCH, 0).site();
 /// Per-item state lives in registers, of which a team has far fewer.
 const MAX_ITEMS: usize = 1 << 16;
+
+#[portable]
+#[intrinsic(Identity)]
+fn never_dropped<T>(value: T) -> ManuallyDrop<T> {
+    ManuallyDrop::new(value)
+}
 
 /// One team of a [`Teams`](crate::Teams) launch.
 ///
@@ -98,7 +105,7 @@ impl Team {
             site: SCRATCH_SITE,
             is_live: true,
             offset: 0,
-            buffer: None,
+            buffer: never_dropped(None),
             layout: PhantomData,
         }
     }

@@ -182,6 +182,28 @@ impl<T: Copy, L: Layout> View<T, 1, L> {
     }
 }
 
+#[portable]
+impl<T, L: Layout> View<T, 1, L> {
+    /// In portable code, tells the CPU that an element will soon be used. Any index is allowed, and a
+    /// device ignores it.
+    pub fn prefetch(&self, index: usize) {
+        if ON_DEVICE {
+            let _ = index;
+        } else {
+            prefetch(self.pointer.0.wrapping_add(index.wrapping_mul(self.stride(0))));
+        }
+    }
+}
+
+#[inline(always)]
+fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE, and the instruction reads nothing, so no address can fault.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address.cast());
+    }
+}
+
 /// What an iteration holds of something that its kernel writes.
 pub struct Writer<'a, Y>(&'a Y);
 

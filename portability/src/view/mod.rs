@@ -22,6 +22,7 @@ pub mod unguarded;
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::mem::ManuallyDrop;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -64,8 +65,8 @@ pub struct View<T, const N: usize = 1, L = Right> {
     pub(crate) is_live: bool,
     /// Where the first element is in the buffer.
     pub(crate) offset: usize,
-    /// `None` for a team's scratch.
-    pub(crate) buffer: Option<Arc<Buffer>>,
+    /// `None` for a team's scratch. Drop glue would pass on its address: see `drop`.
+    pub(crate) buffer: ManuallyDrop<Option<Arc<Buffer>>>,
     pub(crate) layout: PhantomData<L>,
 }
 
@@ -152,7 +153,7 @@ impl<T, const N: usize, L> View<T, N, L> {
             site: Fault::ViewIndex(buffer.label, 0).site(),
             is_live: false,
             offset,
-            buffer: Some(buffer),
+            buffer: ManuallyDrop::new(Some(buffer)),
             layout: PhantomData,
         }
     }
