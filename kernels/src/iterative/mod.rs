@@ -26,7 +26,7 @@ use spelt::Result;
 use spelt::prelude::*;
 
 pub use self::chebyshev::Chebyshev;
-pub use self::krylov::{Ending, Krylov, Method, Outcome, Settings};
+pub use self::krylov::{Ending, Krylov, Method, Outcome, Progress, Settings};
 pub use self::multigrid::{Multigrid, Transfer};
 use crate::vector;
 

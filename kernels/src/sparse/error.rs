@@ -33,4 +33,7 @@ pub enum Error {
     /// Elimination found no pivot.
     #[error("the matrix is singular: elimination finds no pivot for row {}", .row + 1)]
     Singular { row: usize },
+    /// Rounding the matrix's entries would change a solution beyond recognition.
+    #[error("the matrix is singular to working precision: its condition number is at least {condition:.0e}, and the unknown of row {} is the least determined", .row + 1)]
+    NearlySingular { row: usize, condition: f64 },
 }

@@ -137,22 +137,29 @@ impl<T: Float> SparseMatrix<T> {
         if row < rows { Err(super::Error::MissingDiagonal { row }) } else { Ok(inverse) }
     }
 
-    /// Whether it equals its transpose exactly, in its pattern too.
-    pub(super) fn is_symmetric(&self) -> super::Result<bool> {
+    /// Whether its pattern is that of its transpose, and whether its values then are too, exactly.
+    pub(super) fn symmetry(&self) -> super::Result<[bool; 2]> {
         let (rows, a) = (self.entries.order()?, &self.stored);
         // Each entry below the diagonal has its own mirror, so equal counts leave none over above.
-        let (is_mirrored, excess) =
-            parallel_reduce!(self.space(), "symmetry", 0..rows, (All, Sum), |i| {
+        let (is_mirrored, is_equal, excess) =
+            parallel_reduce!(self.space(), "symmetry", 0..rows, (All, All, Sum), |i| {
                 let row = a.row(i);
-                let lower = a.count_before(row, i);
-                let is_mirrored = (0..lower).all(|k| {
+                let (lower, mut is_mirrored, mut is_equal) = (a.count_before(row, i), true, true);
+                for k in 0..lower {
                     let other = a.row(a.column(row, k));
-                    a.find(other, i)
-                        .map_or(false, |mirror| a.value(other, mirror) == a.value(row, k))
-                });
-                (is_mirrored, (row.len - a.count_before(row, i + 1)) as i64 - lower as i64)
+                    match a.find(other, i) {
+                        Some(mirror) => is_equal &= a.value(other, mirror) == a.value(row, k),
+                        None => is_mirrored = false,
+                    }
+                }
+                (
+                    is_mirrored,
+                    is_equal,
+                    (row.len - a.count_before(row, i + 1)) as i64 - lower as i64,
+                )
             })?;
-        Ok(is_mirrored && excess == 0)
+        let has_pattern = is_mirrored && excess == 0;
+        Ok([has_pattern, has_pattern && is_equal])
     }
 }
 

@@ -100,6 +100,34 @@ spelt::backend_tests! {
         assert_eq!(forward.to_vec()?, image(&mut same, &x.duplicate_on(&cpu)?)?.to_vec()?);
     }
 
+    // Nothing fills in a set of chains, so their incomplete factors are exact. The short ones have so
+    // few levels that the space finds them.
+    fn incomplete_factors_invert_chains_of_any_length(space) {
+        let n = 1030;
+        for stride in [300, 100] {
+            let links = (0..n - stride).flat_map(|i| [(i, i + stride, -1.0), (i + stride, i, 0.5)]);
+            let a = SparseMatrix::<f64>::new(space, Csr::from_triplets([n as usize; 2], links.chain((0..n).map(|i| (i, i, 3.0))))?)?;
+            let mut factors = IncompleteFactors::lu(&a, 0.0)?;
+            for frequency in [0.0, 1.0] {
+                let b = View::from_fn(space, "b", n as usize, |i| (frequency * i as f64).cos())?;
+                assert!(a.residual(&image(&mut factors, &b)?, &b, &mut b.duplicate()?)? < 1e-13);
+            }
+        }
+    }
+
+    fn watching_a_solve_changes_no_bit(space) {
+        let a = SparseMatrix::<f64>::new(space, Csr::stencil_27(3)?)?;
+        let b = View::from_fn(space, "b", 27, |i| (i as f64).sin())?;
+        for method in [Method::Cg, Method::Gmres { restart: 3 }, Method::BiCgStab] {
+            let mut solver = Krylov::new(space, 27, &a, None, Settings { method, ..Settings::default() })?;
+            let (mut plain, mut watched, mut reports) = (View::zeros(space, "x", 27)?, View::zeros(space, "x", 27)?, Vec::new());
+            let outcome = solver.solve(&b, &mut plain)?;
+            assert_eq!(solver.solve_watched(&b, &mut watched, Some(&mut |report| reports.push(report)))?, outcome);
+            assert_eq!(plain.to_vec()?, watched.to_vec()?);
+            assert!(reports[0].iterations < outcome.iterations && reports[0].done > 0.0 && reports[0].done < 1.0);
+        }
+    }
+
     fn bad_pivots_name_their_row(space) {
         let a = SparseMatrix::<f64>::new(space, kershaw())?;
         assert!(matches!(IncompleteFactors::cholesky(&a, 0.0), Err(Error::Pivot { row: 3, .. })));
@@ -160,7 +188,7 @@ mod direct {
 
     spelt::backend_tests! {
         fn factors_invert_their_matrix(space) {
-            for entries in [Csr::stencil_27(6)?, Csr::stencil_27(1)?, kershaw(), dense(&[[2., 0.], [0., 3.]])] {
+            for entries in [Csr::stencil_27(7)?, Csr::stencil_27(1)?, kershaw(), dense(&[[2., 0.], [0., 3.]])] {
                 let a = SparseMatrix::new(space, entries)?;
                 check_inverse(&a, &mut Cholesky::new(space, a.entries())?)?;
             }
@@ -169,6 +197,23 @@ mod direct {
                 check_inverse(&a, &mut DenseLu::new(&a)?)?;
                 check_inverse(&a, &mut SparseLu::new(a.entries())?)?;
             }
+        }
+
+        fn a_matrix_that_only_rounding_makes_regular_is_refused(space) {
+            let conditions = |entries: Csr| -> Result<_> {
+                let a = SparseMatrix::<f64>::new(space, entries)?;
+                Ok([
+                    SparseLu::new(a.entries()).map(|factors| factors.condition()),
+                    DenseLu::new(&a).map(|factors| factors.condition()),
+                    Cholesky::<f64>::new(space, a.entries()).map(|factors| factors.condition()),
+                ])
+            };
+            let pair = |gap: f64| dense(&[[1., 1.], [1., 1. + gap]]);
+            assert!(conditions(pair(f64::EPSILON))?.iter().all(|found| matches!(found, Err(Error::NearlySingular { .. }))));
+            assert!(conditions(dense(&[[0.1, 0.2, 0.3], [0.4, 0.5, 0.6], [0.7, 0.8, 0.9]]))?.iter().all(Result::is_err));
+            // The true condition number is 4e9.
+            assert!(conditions(pair(1e-9))?.into_iter().all(|found| (1e9..4.1e9).contains(&found.unwrap())));
+            assert!(conditions(dense(&[[2e-200, 1.], [1., 2e200]]))?.into_iter().all(|found| found.unwrap() < 10.0));
         }
 
         fn matrices_with_no_factors_are_refused(space) {

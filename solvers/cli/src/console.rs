@@ -24,7 +24,7 @@ pub struct Console {
     is_json: bool,
     /// Hidden unless stderr is a terminal.
     bar: ProgressBar,
-    first_step: OnceCell<Instant>,
+    first_step: Cell<Option<Instant>>,
     last_drawn: Cell<Instant>,
     stdout_failure: OnceCell<io::Error>,
 }
@@ -41,7 +41,7 @@ impl Console {
             bar: ProgressBar::with_draw_target(Some(BAR_LENGTH), target)
                 .with_style(style)
                 .with_finish(ProgressFinish::AndClear),
-            first_step: OnceCell::new(),
+            first_step: Cell::new(None),
             last_drawn: Cell::new(Instant::now()),
             stdout_failure: OnceCell::new(),
         }
@@ -87,7 +87,9 @@ impl Console {
     /// Shows that a share of the work is `done`. It is cheap enough to call at every step.
     pub fn progress(&self, done: f64, message: impl FnOnce() -> String) {
         let now = Instant::now();
-        let spent = now - *self.first_step.get_or_init(|| now);
+        let start = self.first_step.get().unwrap_or(now);
+        self.first_step.set(Some(start));
+        let spent = now - start;
         if spent < REDRAW || now - self.last_drawn.get() < REDRAW {
             return;
         }
@@ -101,6 +103,13 @@ impl Console {
             _ => message(),
         });
         self.bar.set_position((done * BAR_LENGTH as f64) as u64);
+    }
+
+    /// Names work whose length is not known, and starts the next estimate afresh.
+    pub fn stage(&self, message: String) {
+        self.first_step.set(None);
+        self.bar.set_position(0);
+        self.bar.set_message(message);
     }
 
     pub fn end_progress(&self) {

@@ -45,39 +45,40 @@ impl<T: Float> BiCgStab<T> {
 }
 
 impl<T: Float> Iteration<T> for BiCgStab<T> {
-    fn solve(&mut self, space: &ExecSpace, system: &mut System<T>) -> Result<()> {
+    fn reset(&mut self, system: &System<T>) -> Result<()> {
+        deep_copy(&mut self.shadow, &system.r)?;
+        self.p.fill(T::ZERO)?;
+        self.v.fill(T::ZERO)?;
+        self.sigma_before.fill(T::ONE)?;
+        self.omega.fill((T::ONE, T::ONE))
+    }
+
+    fn advance(&mut self, g: &ExecSpace, system: &mut System<T>) -> Result<()> {
         let Self { shadow, p, v, z, t, rho, sigma, sigma_before, omega } = self;
         let all = 0..p.len();
-        deep_copy(shadow, &system.r)?;
-        p.fill(T::ZERO)?;
-        v.fill(T::ZERO)?;
-        sigma_before.fill(T::ONE)?;
-        omega.fill((T::ONE, T::ONE))?;
-        space.repeat_until(system.is_done.flag(), system.max_iterations, |g| {
-            let System { operator, preconditioner, x, r, rr, .. } = &mut *system;
-            dot_into(shadow, r, rho)?;
-            parallel_for!(g, "BiCGStab direction", all.clone(), |i| {
-                let smoothing = ratio(omega[[]]);
-                p[i] = r[i] + rho[[]] / (sigma_before[[]] * smoothing) * (p[i] - smoothing * v[i]);
-            })?;
-            System::precondition(preconditioner, p, z)?;
-            operator.apply(z, v)?;
-            dot_into(shadow, v, sigma)?;
-            parallel_for!(g, "BiCGStab step", all.clone(), |i| {
-                let step = rho[[]] / sigma[[]];
-                x[i] += step * z[i];
-                r[i] -= step * v[i];
-            })?;
-            System::precondition(preconditioner, r, z)?;
-            operator.apply(z, t)?;
-            parallel_reduce!(g, "BiCGStab products", all.clone(), (Sum, Sum) => omega, |i| (t[i] * r[i], t[i] * t[i]))?;
-            parallel_reduce!(g, "BiCGStab smoothing", all.clone(), Sum => rr, |i| {
-                let step = ratio(omega[[]]);
-                x[i] += step * z[i];
-                r[i] -= step * t[i];
-                r[i] * r[i]
-            })?;
-            system.end_iteration(sigma, sigma_before)
-        })
+        let System { operator, preconditioner, x, r, rr, .. } = &mut *system;
+        dot_into(shadow, r, rho)?;
+        parallel_for!(g, "BiCGStab direction", all.clone(), |i| {
+            let smoothing = ratio(omega[[]]);
+            p[i] = r[i] + rho[[]] / (sigma_before[[]] * smoothing) * (p[i] - smoothing * v[i]);
+        })?;
+        System::precondition(preconditioner, p, z)?;
+        operator.apply(z, v)?;
+        dot_into(shadow, v, sigma)?;
+        parallel_for!(g, "BiCGStab step", all.clone(), |i| {
+            let step = rho[[]] / sigma[[]];
+            x[i] += step * z[i];
+            r[i] -= step * v[i];
+        })?;
+        System::precondition(preconditioner, r, z)?;
+        operator.apply(z, t)?;
+        parallel_reduce!(g, "BiCGStab products", all.clone(), (Sum, Sum) => omega, |i| (t[i] * r[i], t[i] * t[i]))?;
+        parallel_reduce!(g, "BiCGStab smoothing", all.clone(), Sum => rr, |i| {
+            let step = ratio(omega[[]]);
+            x[i] += step * z[i];
+            r[i] -= step * t[i];
+            r[i] * r[i]
+        })?;
+        system.end_iteration(sigma, sigma_before)
     }
 }

@@ -30,34 +30,35 @@ impl<T: Float> Cg<T> {
 }
 
 impl<T: Float> Iteration<T> for Cg<T> {
-    fn solve(&mut self, space: &ExecSpace, system: &mut System<T>) -> Result<()> {
+    fn reset(&mut self, _: &System<T>) -> Result<()> {
+        self.p.fill(T::ZERO)?;
+        self.rz_before.fill(T::ONE)
+    }
+
+    fn advance(&mut self, g: &ExecSpace, system: &mut System<T>) -> Result<()> {
         let Self { p, q, rz, rz_before, pq } = self;
-        p.fill(T::ZERO)?;
-        rz_before.fill(T::ONE)?;
-        space.repeat_until(system.is_done.flag(), system.max_iterations, |g| {
-            let System { operator, preconditioner, x, r, rr, .. } = &mut *system;
-            let z: &View<T> = match preconditioner {
-                Some(preconditioner) => {
-                    preconditioner.apply(r, q)?;
-                    dot_into(r, q, rz)?;
-                    q
-                }
-                None => {
-                    deep_copy(rz, rr)?;
-                    r
-                }
-            };
-            parallel_for!(g, "CG direction", 0..p.len(), |i| p[i] =
-                z[i] + rz[[]] / rz_before[[]] * p[i])?;
-            operator.apply(p, q)?;
-            dot_into(p, q, pq)?;
-            parallel_reduce!(g, "CG update", 0..p.len(), Sum => rr, |i| {
-                let step = rz[[]] / pq[[]];
-                x[i] += step * p[i];
-                r[i] -= step * q[i];
-                r[i] * r[i]
-            })?;
-            system.end_iteration(rz, rz_before)
-        })
+        let System { operator, preconditioner, x, r, rr, .. } = &mut *system;
+        let z: &View<T> = match preconditioner {
+            Some(preconditioner) => {
+                preconditioner.apply(r, q)?;
+                dot_into(r, q, rz)?;
+                q
+            }
+            None => {
+                deep_copy(rz, rr)?;
+                r
+            }
+        };
+        parallel_for!(g, "CG direction", 0..p.len(), |i| p[i] =
+            z[i] + rz[[]] / rz_before[[]] * p[i])?;
+        operator.apply(p, q)?;
+        dot_into(p, q, pq)?;
+        parallel_reduce!(g, "CG update", 0..p.len(), Sum => rr, |i| {
+            let step = rz[[]] / pq[[]];
+            x[i] += step * p[i];
+            r[i] -= step * q[i];
+            r[i] * r[i]
+        })?;
+        system.end_iteration(rz, rz_before)
     }
 }

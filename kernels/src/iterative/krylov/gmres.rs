@@ -75,8 +75,8 @@ impl<T: Float> Gmres<T> {
 
     /// Rotates the new column into the triangle, which gives the residual.
     fn rotate(&mut self, g: &ExecSpace, system: &mut System<T>) -> Result<()> {
-        let (m, most, product, goal) =
-            (self.restart, system.max_iterations, &self.product, &system.goal);
+        let (m, most, product, goal, pause) =
+            (self.restart, system.max_iterations, &self.product, &system.goal, &system.pause);
         let (small, counts) = (self.small.unguarded(), self.counts.unguarded());
         let (rr, iterations) = (system.rr.unguarded(), system.iterations.unguarded());
         let (is_done, is_cycle_done) = (system.is_done.unguarded(), self.is_cycle_done.unguarded());
@@ -105,8 +105,9 @@ impl<T: Float> Gmres<T> {
                 iterations.write([], iterations.read([]) + 1);
                 counts.write(0, j + 1);
                 counts.write(1, 0);
-                is_done.write([], is_finished(rr.read([]), goal[[]], iterations.read([]), most));
-                is_cycle_done.write([], is_done.read([]) || j + 1 == m);
+                let (left, count) = (rr.read([]), iterations.read([]));
+                is_done.write([], is_finished(left, goal[[]], count, pause[[]]));
+                is_cycle_done.write([], is_finished(left, goal[[]], count, most) || j + 1 == m);
             }
         })
     }
@@ -145,18 +146,20 @@ impl<T: Float> Gmres<T> {
 }
 
 impl<T: Float> Iteration<T> for Gmres<T> {
-    fn solve(&mut self, space: &ExecSpace, system: &mut System<T>) -> Result<()> {
-        space.repeat_until(system.is_done.flag(), system.max_iterations, |g| {
-            deep_copy(&mut self.w, &system.r)?;
-            dot_into(&system.r, &system.r, &mut system.rr)?;
-            deep_copy(&mut self.product, &system.rr)?;
-            self.counts.fill(0)?;
-            self.is_cycle_done.fill(false)?;
-            g.repeat_until(self.is_cycle_done.flag(), self.restart, |g| {
-                self.extend(g, system)?;
-                self.rotate(g, system)
-            })?;
-            self.correct(g, system)
-        })
+    fn reset(&mut self, _: &System<T>) -> Result<()> {
+        Ok(())
+    }
+
+    fn advance(&mut self, g: &ExecSpace, system: &mut System<T>) -> Result<()> {
+        deep_copy(&mut self.w, &system.r)?;
+        dot_into(&system.r, &system.r, &mut system.rr)?;
+        deep_copy(&mut self.product, &system.rr)?;
+        self.counts.fill(0)?;
+        self.is_cycle_done.fill(false)?;
+        g.repeat_until(self.is_cycle_done.flag(), self.restart, |g| {
+            self.extend(g, system)?;
+            self.rotate(g, system)
+        })?;
+        self.correct(g, system)
     }
 }

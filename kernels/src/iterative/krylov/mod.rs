@@ -4,6 +4,8 @@ mod bicgstab;
 mod cg;
 mod gmres;
 
+use std::time::{Duration, Instant};
+
 use spelt::Result;
 use spelt::prelude::*;
 
@@ -15,6 +17,9 @@ use crate::vector::{self, common_len};
 
 /// A solution that leaves more than this is that of a singular system, whatever rounding explains.
 const MAX_ROUNDED_RESIDUAL: f64 = 1e-3;
+
+/// About how long a watched solve runs between reports.
+const REPORT_INTERVAL: Duration = Duration::from_millis(200);
 
 /// A Krylov method. Each tests the residual of the system itself, whatever the preconditioner.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,6 +101,17 @@ impl std::fmt::Display for Outcome {
     }
 }
 
+/// How far a solve has come.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Progress {
+    /// The iterations so far.
+    pub iterations: usize,
+    /// `‖b - A x‖ / ‖b‖`, as the method's own recurrence gives it.
+    pub residual: f64,
+    /// The share of the work that is done, if the residual goes on falling at its mean rate.
+    pub done: f64,
+}
+
 /// What a method works on. It solves `A x = r` from `x = 0`, where `r` has a length near 1.
 struct System<'a, T> {
     operator: Boxed<'a, T>,
@@ -106,6 +122,8 @@ struct System<'a, T> {
     rr: View<T, 0>,
     goal: View<T, 0>,
     iterations: View<usize, 0>,
+    /// After so many iterations the graph ends, though it can be run again to go on.
+    pause: View<usize, 0>,
     is_done: View<bool, 0>,
     max_iterations: usize,
 }
@@ -131,15 +149,14 @@ impl<T: Float> System<'_, T> {
 
     /// Counts an iteration and tests it. `kept` takes the value of `latest`, for the next.
     fn end_iteration(&mut self, latest: &View<T, 0>, kept: &mut View<T, 0>) -> Result<()> {
-        let Self { rr, goal, iterations, is_done, max_iterations, .. } = self;
+        let Self { rr, goal, iterations, is_done, pause, .. } = self;
         let (count, is_done, kept) =
             (iterations.unguarded(), is_done.unguarded(), kept.unguarded());
-        let most = *max_iterations;
         parallel_for!(latest.space(), "end iteration", 0..1, |_| {
             // SAFETY: there is one iteration.
             unsafe {
                 count.write([], count.read([]) + 1);
-                is_done.write([], is_finished(rr[[]], goal[[]], count.read([]), most));
+                is_done.write([], is_finished(rr[[]], goal[[]], count.read([]), pause[[]]));
                 kept.write([], latest[[]]);
             }
         })
@@ -147,8 +164,11 @@ impl<T: Float> System<'_, T> {
 }
 
 trait Iteration<T> {
-    /// Queues the whole solve.
-    fn solve(&mut self, space: &ExecSpace, system: &mut System<T>) -> Result<()>;
+    /// Forgets the last solve.
+    fn reset(&mut self, system: &System<T>) -> Result<()>;
+
+    /// Queues an iteration, or for a method that restarts, a cycle of them.
+    fn advance(&mut self, g: &ExecSpace, system: &mut System<T>) -> Result<()>;
 }
 
 /// A Krylov solver, recorded once for an operator and run for any number of right-hand sides. It
@@ -157,8 +177,7 @@ pub struct Krylov<'a, T> {
     system: System<'a, T>,
     graph: Graph,
     tolerance: f64,
-    /// Owns views that the graph uses.
-    _iteration: Box<dyn Iteration<T>>,
+    iteration: Box<dyn Iteration<T>>,
 }
 
 impl<'a, T: Float> Krylov<'a, T> {
@@ -178,6 +197,7 @@ impl<'a, T: Float> Krylov<'a, T> {
             rr: View::zeros(space, "squared residual", [])?,
             goal: View::zeros(space, "goal", [])?,
             iterations: View::zeros(space, "iterations", [])?,
+            pause: View::zeros(space, "pause", [])?,
             is_done: View::zeros(space, "is done", [])?,
             max_iterations,
         };
@@ -186,9 +206,13 @@ impl<'a, T: Float> Krylov<'a, T> {
             Method::Gmres { restart } => Box::new(Gmres::new(space, len, restart.min(len).max(1))?),
             Method::BiCgStab => Box::new(BiCgStab::new(space, len)?),
         };
-        let graph = Graph::record(space, |g| iteration.solve(g, &mut system))?;
+        let graph = Graph::record(space, |g| {
+            g.repeat_until(system.is_done.flag(), max_iterations, |g| {
+                iteration.advance(g, &mut system)
+            })
+        })?;
         graph.way()?;
-        Ok(Self { system, graph, tolerance, _iteration: iteration })
+        Ok(Self { system, graph, tolerance, iteration })
     }
 
     /// Sets `r = b - A x`, and gives its length.
@@ -212,6 +236,16 @@ impl<'a, T: Float> Krylov<'a, T> {
 
     /// Improves `x` until it solves `A x = b`.
     pub fn solve(&mut self, b: &View<T>, x: &mut View<T>) -> Result<Outcome> {
+        self.solve_watched(b, x, None)
+    }
+
+    /// The same, to the same bits, but pauses a few times a second to tell `watch` how far it is.
+    pub fn solve_watched(
+        &mut self,
+        b: &View<T>,
+        x: &mut View<T>,
+        mut watch: Option<&mut dyn FnMut(Progress)>,
+    ) -> Result<Outcome> {
         common_len("a solver", b, x).and(common_len("a solver", b, &self.system.x))?;
         let size = vector::norm_2(b)?.to_f64();
         if size == 0.0 {
@@ -233,11 +267,30 @@ impl<'a, T: Float> Krylov<'a, T> {
         system.x.fill(T::ZERO)?;
         system.goal.fill(goal)?;
         system.iterations.fill(0)?;
-        system.is_done.fill(system.max_iterations == 0)?;
-        self.graph.run()?;
+        self.iteration.reset(system)?;
+        let (stopwatch, most) = (Instant::now(), system.max_iterations);
+        let mut pause = if watch.is_some() { 1 } else { most };
+        let (rr, iterations) = loop {
+            system.pause.fill(pause.min(most))?;
+            system.is_done.fill(false)?;
+            self.graph.run()?;
+            let (rr, iterations) = (system.rr.get()?, system.iterations.get()?);
+            let Some(watch) = watch.as_mut().filter(|_| !is_finished(rr, goal, iterations, most))
+            else {
+                break (rr, iterations);
+            };
+            let left = rr.to_f64().sqrt() * scale;
+            let gained = (left / first).ln() / (self.tolerance * size / first).ln();
+            watch(Progress {
+                iterations,
+                residual: left / size,
+                done: gained.max(iterations as f64 / most as f64),
+            });
+            let batch = iterations as f64 * REPORT_INTERVAL.div_duration_f64(stopwatch.elapsed());
+            pause = iterations.saturating_add((batch as usize).max(1));
+        };
         vector::axpy(T::from_f64(scale), &system.x, x)?;
 
-        let (rr, iterations) = (system.rr.get()?, system.iterations.get()?);
         let residual = self.residual(b, x)? / size;
         let ending = if !(rr.to_f64().is_finite() && residual.is_finite()) {
             Ending::BrokeDown

@@ -2,7 +2,7 @@
 
 use spelt::prelude::*;
 
-use super::check_lengths;
+use super::{check_lengths, condition};
 use crate::iterative::Operator;
 use crate::sparse::{Error, Result, SparseMatrix};
 
@@ -16,6 +16,7 @@ pub struct DenseLu<T> {
     /// The matrix's row in each row of the factors.
     order: View<u32>,
     work: View<T, 2>,
+    condition: f64,
 }
 
 impl<T: Float> DenseLu<T> {
@@ -73,13 +74,22 @@ impl<T: Float> DenseLu<T> {
         if step < n {
             return Err(Error::Singular { row: order.read()?[step] as usize });
         }
-        Ok(Self { factors, order, work: View::zeros(space, "dense solution", [1, n])? })
+        let work = View::zeros(space, "dense solution", [1, n])?;
+        let mut inverse = Self { factors, order, work, condition: 1.0 };
+        inverse.condition = condition::estimate_on(space, matrix.entries(), &mut inverse)?;
+        Ok(inverse)
+    }
+
+    /// An estimate, from below, of the factor by which relative errors in the matrix or the
+    /// right-hand side grow in a solution.
+    pub fn condition(&self) -> f64 {
+        self.condition
     }
 }
 
 impl<T: Float> Operator<T> for DenseLu<T> {
     fn apply(&mut self, b: &View<T>, x: &mut View<T>) -> spelt::Result<()> {
-        let Self { factors, order, work } = self;
+        let Self { factors, order, work, .. } = self;
         let (space, n) = (b.space(), order.len());
         check_lengths(n, b, x)?;
         parallel_for!(space, "dense solve", Teams::new(1), |team| {

@@ -2,7 +2,7 @@
 
 use spelt::prelude::*;
 
-use super::check_lengths;
+use super::{check_lengths, condition};
 use crate::iterative::Operator;
 use crate::sparse::{Csr, Error, Result};
 
@@ -11,6 +11,7 @@ use crate::sparse::{Csr, Error, Result};
 pub struct SparseLu {
     rows: usize,
     factors: spelt_factor::Lu,
+    condition: f64,
 }
 
 impl SparseLu {
@@ -21,13 +22,17 @@ impl SparseLu {
             return Err(Error::Singular { row });
         }
         let factors = spelt_factor::Lu::new(starts, columns, values)?;
-        // A pivot of zero shows only when something is divided by it.
-        let mut probe = vec![1.0; rows];
-        factors.solve_in_place(&mut probe);
-        match probe.iter().rposition(|entry| !entry.is_finite()) {
-            Some(row) => Err(Error::Singular { row }),
-            None => Ok(Self { rows, factors }),
-        }
+        let condition = condition::estimate(matrix, f64::EPSILON, |mut x| {
+            factors.solve_in_place(&mut x);
+            Ok(x)
+        })?;
+        Ok(Self { rows, factors, condition })
+    }
+
+    /// An estimate, from below, of the factor by which relative errors in the matrix or the
+    /// right-hand side grow in a solution.
+    pub fn condition(&self) -> f64 {
+        self.condition
     }
 }
 

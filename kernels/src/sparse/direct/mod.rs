@@ -1,7 +1,8 @@
 //! Direct solvers. Each factors once, and then is the inverse as an
-//! [`Operator`](crate::iterative::Operator).
+//! [`Operator`](crate::iterative::Operator). Each refuses a matrix that is singular but for rounding.
 
 mod cholesky;
+mod condition;
 mod dense;
 mod host;
 

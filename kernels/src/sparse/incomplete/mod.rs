@@ -5,17 +5,23 @@
 //! so there is no barrier between levels.
 
 mod factor;
+mod levels;
 mod schedule;
 mod triangle;
 
 use spelt::AtomicNumber;
 use spelt::prelude::*;
 
-use self::schedule::{Half, Levels, Schedule};
+use self::levels::{Half, Levels};
+use self::schedule::Schedule;
 use self::triangle::Triangle;
 use super::{Error, Result, SparseMatrix};
 use crate::iterative::Operator;
 use crate::vector::common_len;
+
+/// A row holds so many entries in registers while it waits for the numbers that they need.
+const MAX_IN_FLIGHT: usize = 14;
+const NO_ENTRY: u32 = u32::MAX;
 
 /// IC(0) or ILU(0): factors `L U` that have a matrix's pattern, and agree with it there. As an
 /// [`Operator`] it is `U⁻¹ L⁻¹`, and gives the same bits on every back end.
@@ -31,19 +37,29 @@ pub struct IncompleteFactors<T> {
 impl<T: Float + AtomicNumber> IncompleteFactors<T> {
     /// ILU(0) of `matrix`, with its diagonal times `1 + shift`. There is no pivoting.
     pub fn lu(matrix: &SparseMatrix<T>, shift: f64) -> Result<Self> {
-        Self::new(matrix, shift, false)
+        Self::new(matrix, shift, matrix.symmetry()?[0], false)
     }
 
     /// IC(0) of the lower triangle of `matrix`, with its diagonal times `1 + shift`.
     pub fn cholesky(matrix: &SparseMatrix<T>, shift: f64) -> Result<Self> {
         // For a symmetric matrix the two differ only in how the diagonal is shared between L and U.
-        if matrix.is_symmetric()? {
-            return Self::new(matrix, shift, true);
+        if matrix.symmetry()?[1] {
+            return Self::new(matrix, shift, true, true);
         }
-        Self::new(&SparseMatrix::new(matrix.space(), matrix.entries().mirrored()?)?, shift, true)
+        Self::new(
+            &SparseMatrix::new(matrix.space(), matrix.entries().mirrored()?)?,
+            shift,
+            true,
+            true,
+        )
     }
 
-    fn new(matrix: &SparseMatrix<T>, shift: f64, must_be_positive: bool) -> Result<Self> {
+    fn new(
+        matrix: &SparseMatrix<T>,
+        shift: f64,
+        has_symmetric_pattern: bool,
+        must_be_positive: bool,
+    ) -> Result<Self> {
         let (space, entries, a) = (matrix.space(), &**matrix.entries(), &matrix.stored);
         let rows = entries.order()?;
         let mut diagonal = View::<u32>::zeros(space, "diagonal places", rows)?;
@@ -56,8 +72,7 @@ impl<T: Float + AtomicNumber> IncompleteFactors<T> {
             return Err(Error::MissingDiagonal { row });
         }
 
-        let (lower, upper) =
-            rayon::join(|| Levels::new(entries, Half::Lower), || Levels::new(entries, Half::Upper));
+        let [lower, upper] = Levels::of_both(matrix, &diagonal, has_symmetric_pattern)?;
         let (mut lower, upper) = (Schedule::new(space, lower)?, Schedule::new(space, upper)?);
         let factors = factor::eliminate(a, &diagonal, &mut lower, T::from_f64(1.0 + shift))?;
 
@@ -93,8 +108,8 @@ impl<T: Float + AtomicNumber> Operator<T> for IncompleteFactors<T> {
             x,
             &self.pivots,
         ))?;
-        self.lower.solve(x, &mut self.between)?;
-        self.upper.solve(&self.between, y)
+        self.lower.solve(x, &mut self.between, &mut self.upper)?;
+        self.upper.solve(&self.between, y, &mut self.lower)
     }
 }
 
@@ -110,6 +125,26 @@ fn wait_for<T: Float + AtomicNumber>(place: &Atomic<T>) -> T {
         let value = place.load();
         if !value.is_nan() {
             return value;
+        }
+    }
+}
+
+/// Each round asks for all that are still missing at once, and so costs one trip to memory.
+#[portable]
+fn wait_for_all<T: Float + AtomicNumber, const N: usize>(
+    solved: &View<Atomic<T>>,
+    positions: [u32; N],
+) -> [T; N] {
+    let mut found =
+        positions.map(|at| if at == NO_ENTRY { T::ZERO } else { T::from_f64(f64::NAN) });
+    loop {
+        for k in 0..N {
+            if found[k].is_nan() {
+                found[k] = solved[positions[k] as usize].load();
+            }
+        }
+        if !(0..N).fold(false, |is_missing, k| is_missing | found[k].is_nan()) {
+            return found;
         }
     }
 }

@@ -3,48 +3,14 @@
 use spelt::Result;
 use spelt::prelude::*;
 
+use super::levels::Levels;
 use crate::sort::sort_into_bins;
-use crate::sparse::Csr;
 
 /// The most rows that a team takes.
 pub const BATCH_ROWS: usize = 128;
 /// A team sleeps on one number until the level this far before its own is solved. Were all to
 /// watch their own inputs from the start, they would crowd out those that can make progress.
-const LOOK_AHEAD: usize = 4;
-
-/// The entries on one side of the diagonal.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Half {
-    Lower,
-    Upper,
-}
-
-/// A row's level is one more than the highest of the rows that it needs.
-pub struct Levels {
-    of_row: Vec<u32>,
-    count: usize,
-}
-
-impl Levels {
-    /// Every row has its diagonal entry.
-    pub fn new(matrix: &Csr, half: Half) -> Self {
-        let rows = matrix.shape()[0];
-        // Counted from 1 at first, so that rows that are still to come count for nothing.
-        let (mut of_row, mut count) = (vec![0u32; rows], 0);
-        for step in 0..rows {
-            let row = if half == Half::Lower { step } else { rows - 1 - step };
-            let columns = matrix.columns_of(row).iter();
-            let is_other = |&&column: &&u32| column as usize != row;
-            let higher = |level: u32, &column: &u32| level.max(of_row[column as usize]);
-            of_row[row] = 1 + match half {
-                Half::Lower => columns.take_while(is_other).fold(0, higher),
-                Half::Upper => columns.rev().take_while(is_other).fold(0, higher),
-            };
-            count = count.max(of_row[row]);
-        }
-        Self { of_row, count: count as usize + 1 }
-    }
-}
+const LOOK_AHEAD: usize = 6;
 
 /// Rows of one level, at neighbouring positions of the order.
 #[portable]
@@ -65,11 +31,10 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(space: &ExecSpace, Levels { of_row, count }: Levels) -> Result<Self> {
+    pub fn new(space: &ExecSpace, Levels { of_row, highest }: Levels) -> Result<Self> {
         let mut rows = View::zeros(space, "rows by level", of_row.len())?;
-        let mut starts = View::<u32>::zeros(space, "level starts", count + 1)?;
-        let levels = View::from_vec(space, "levels", of_row.len(), of_row)?;
-        sort_into_bins(&levels, &mut rows, &mut starts)?;
+        let mut starts = View::<u32>::zeros(space, "level starts", highest as usize + 2)?;
+        sort_into_bins(&of_row, &mut rows, &mut starts)?;
 
         let (starts, mut batches) = (starts.to_vec()?, Vec::new());
         for (level, ends) in starts.windows(2).enumerate() {

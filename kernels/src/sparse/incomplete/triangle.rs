@@ -6,13 +6,10 @@ use std::ops::Range;
 use spelt::prelude::*;
 use spelt::{AtomicNumber, Result};
 
-use super::schedule::{BATCH_ROWS, Half, Schedule};
-use super::{publish, wait_for};
+use super::levels::Half;
+use super::schedule::{BATCH_ROWS, Schedule};
+use super::{MAX_IN_FLIGHT, NO_ENTRY, publish, wait_for, wait_for_all};
 use crate::sparse::sliced::Sliced;
-
-/// A row holds so many entries in registers while it waits for their unknowns.
-const MAX_IN_FLIGHT: usize = 14;
-const NO_ENTRY: u32 = u32::MAX;
 
 /// The entries off the diagonal, in the order of a schedule. Those of a batch are interleaved.
 pub struct Triangle<T> {
@@ -25,6 +22,7 @@ pub struct Triangle<T> {
     values: View<T>,
     /// The reciprocal of the diagonal, by position.
     scales: View<T>,
+    /// The unknowns by position, which are NaN before a solve.
     solved: View<T>,
 }
 
@@ -97,7 +95,8 @@ impl<T: Float + AtomicNumber> Triangle<T> {
                 }
             });
         })?;
-        let solved = View::zeros(space, "solved rows", rows.len())?;
+        let mut solved = View::zeros(space, "solved rows", rows.len())?;
+        solved.fill(T::from_f64(f64::NAN))?;
         Ok(Self {
             schedule,
             spans,
@@ -109,12 +108,13 @@ impl<T: Float + AtomicNumber> Triangle<T> {
         })
     }
 
-    pub fn solve(&mut self, b: &View<T>, x: &mut View<T>) -> Result<()> {
+    /// On its way it makes `next` ready to solve, as that must do for this one.
+    pub fn solve(&mut self, b: &View<T>, x: &mut View<T>, next: &mut Self) -> Result<()> {
         let (space, teams) = (b.space(), self.schedule.teams());
         let Self { schedule, spans, in_flight, needs, values, scales, solved } = self;
-        solved.fill(T::from_f64(f64::NAN))?;
         schedule.tickets.fill(0)?;
 
+        let stale = next.solved.unguarded();
         let (x, solved, tickets) = (x.unguarded(), solved.atomic(), schedule.tickets.atomic());
         let (rows, batches, in_flight) = (&schedule.rows, &schedule.batches, *in_flight);
         parallel_for!(space, "triangular solve", teams, |team| {
@@ -147,28 +147,11 @@ impl<T: Float + AtomicNumber> Triangle<T> {
                 }
                 publish(&solved[position], sum * scale);
                 // SAFETY: each row has one position.
-                unsafe { x.write(i, sum * scale) };
+                unsafe {
+                    x.write(i, sum * scale);
+                    stale.write(position, T::from_f64(f64::NAN));
+                }
             });
         })
-    }
-}
-
-/// Each round asks for all that are still missing at once, and so costs one trip to memory.
-#[portable]
-fn wait_for_all<T: Float + AtomicNumber, const N: usize>(
-    solved: &View<Atomic<T>>,
-    positions: [u32; N],
-) -> [T; N] {
-    let mut found =
-        positions.map(|at| if at == NO_ENTRY { T::ZERO } else { T::from_f64(f64::NAN) });
-    loop {
-        for k in 0..N {
-            if found[k].is_nan() {
-                found[k] = solved[positions[k] as usize].load();
-            }
-        }
-        if !(0..N).fold(false, |is_missing, k| is_missing | found[k].is_nan()) {
-            return found;
-        }
     }
 }

@@ -12,7 +12,7 @@ use clap::ValueEnum;
 use serde_json::{Value, json};
 use spelt::View;
 use spelt_io::{folder_of, matrix_market};
-use spelt_kernels::iterative::{self, Boxed, Jacobi, Krylov, Multigrid, Settings};
+use spelt_kernels::iterative::{self, Boxed, Jacobi, Krylov, Multigrid, Progress, Settings};
 use spelt_kernels::sparse::{Cholesky, DenseLu, IncompleteFactors, SparseLu, SparseMatrix};
 use spelt_kernels::vector;
 
@@ -25,6 +25,12 @@ use crate::options::Options;
 /// Factors that leave a larger residual than this, and than the tolerance, belong to a matrix that
 /// is singular but for rounding.
 const MAX_DIRECT_RESIDUAL: f64 = 1e-4;
+/// Above this, a direct solution may have fewer than six good digits.
+const DOUBTFUL_CONDITION: f64 = 1e10;
+
+pub fn show_progress(console: &Console, Progress { iterations, residual, done }: Progress) {
+    console.progress(done, || format!("iteration {iterations}, residual {residual:.1e}"));
+}
 
 pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Result<ExitCode> {
     let (stopwatch, space) = (Instant::now(), options.space()?);
@@ -41,6 +47,7 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
         console.alert("warning: --shift is for the preconditioners ic and ilu only");
     }
     let standard = if arguments.benchmark { "stencil:200" } else { "stencil:16" };
+    console.stage("reading the matrix".into());
     let a = SparseMatrix::new(
         &space,
         input::matrix(arguments.matrix.as_deref().unwrap_or(standard.as_ref()))?,
@@ -53,6 +60,7 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
     } else {
         solve(&a, arguments, console)
     }?;
+    console.end_progress();
     summary["backend"] = space.name().into();
     summary["device"] = space.model().into();
     summary["rows"] = rows.into();
@@ -64,7 +72,8 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
 
 enum Solver<'a> {
     Iterative(Box<Krylov<'a, f64>>),
-    Direct(Boxed<'a, f64>),
+    /// The inverse, and an estimate of the condition number.
+    Direct(Boxed<'a, f64>, f64),
 }
 
 fn solve(a: &SparseMatrix<f64>, arguments: &Arguments, console: &Console) -> Result<Value> {
@@ -80,15 +89,22 @@ fn solve(a: &SparseMatrix<f64>, arguments: &Arguments, console: &Console) -> Res
         method.to_possible_value().map(|value| value.get_name().to_owned()).unwrap_or_default();
 
     let stopwatch = Instant::now();
+    console.stage(format!("preparing {name}"));
     let mut solver = prepare(a, method, arguments, console)?;
     space.fence()?;
     let setup = stopwatch.elapsed();
     let (mut solutions, mut iterations, mut residual) = (Vec::new(), 0, 0f64);
-    for side in sides.chunks(rows) {
+    for (number, side) in sides.chunks(rows).enumerate() {
         let (b, mut x) = (View::from_slice(space, "b", side)?, View::zeros(space, "x", rows)?);
         match &mut solver {
             Solver::Iterative(krylov) => {
-                let outcome = krylov.solve(&b, &mut x)?;
+                let outcome = {
+                    let mut watch = |own: Progress| {
+                        let done = (number as f64 + own.done) / (sides.len() / rows) as f64;
+                        show_progress(console, Progress { done, ..own });
+                    };
+                    krylov.solve_watched(&b, &mut x, Some(&mut watch))?
+                };
                 if !outcome.is_converged() {
                     return Err(
                         format!("{name} {outcome}; try another method or preconditioner").into()
@@ -97,7 +113,7 @@ fn solve(a: &SparseMatrix<f64>, arguments: &Arguments, console: &Console) -> Res
                 (iterations, residual) =
                     (iterations + outcome.iterations, residual.max(outcome.residual));
             }
-            Solver::Direct(inverse) => {
+            Solver::Direct(inverse, _) => {
                 inverse.apply(&b, &mut x)?;
                 let left = a.residual(&x, &b, &mut b.duplicate()?)?
                     / vector::norm_2(&b)?.max(f64::MIN_POSITIVE);
@@ -123,6 +139,7 @@ fn solve(a: &SparseMatrix<f64>, arguments: &Arguments, console: &Console) -> Res
         "iterations": iterations,
         "residual": residual,
         "solution_norm": norm,
+        "condition": if let Solver::Direct(_, condition) = solver { Some(condition) } else { None },
         "setup_seconds": setup,
         "seconds": seconds,
     }))
@@ -135,16 +152,29 @@ fn prepare<'a>(
     console: &Console,
 ) -> Result<Solver<'a>> {
     let (space, entries) = (a.space(), a.entries());
-    let direct = |inverse| {
+    let direct = |condition: f64, inverse| {
         if arguments.preconditioner != Preconditioner::None {
             console.alert("warning: a direct method has no use for a preconditioner");
         }
-        Ok(Solver::Direct(inverse))
+        if condition > DOUBTFUL_CONDITION {
+            let digits = -(condition * f64::EPSILON).log10();
+            console.alert(format_args!(
+                "warning: the condition number is at least {condition:.0e}, so as few as {digits:.0} digits of the solution may be right"
+            ));
+        }
+        Ok(Solver::Direct(inverse, condition))
     };
     let method = match method {
-        Method::Cholesky => return direct(Box::new(Cholesky::new(space, entries)?)),
-        Method::Lu => return direct(Box::new(SparseLu::new(entries)?)),
-        Method::DenseLu => return direct(Box::new(DenseLu::new(a)?)),
+        Method::Cholesky => {
+            return Cholesky::new(space, entries)
+                .map(|own| direct(own.condition(), Box::new(own)))?;
+        }
+        Method::Lu => {
+            return SparseLu::new(entries).map(|own| direct(own.condition(), Box::new(own)))?;
+        }
+        Method::DenseLu => {
+            return DenseLu::new(a).map(|own| direct(own.condition(), Box::new(own)))?;
+        }
         Method::Cg => {
             entries
                 .check_symmetric()

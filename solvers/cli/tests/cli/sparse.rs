@@ -54,6 +54,11 @@ fn bad_systems_are_refused() {
         ("symmetric\n2 2 3\n1 1 1\n2 1 2\n2 2 4\n", "--method dense-lu", "singular"),
         ("symmetric\n2 2 2\n1 1 1\n2 2 -1\n", "--method cholesky", "the pivot of row 2"),
         ("symmetric\n2 2 2\n1 1 1\n2 2 -1\n", "", "cg broke down"),
+        (
+            "symmetric\n2 2 3\n1 1 1\n2 1 1\n2 2 1.0000000000000002\n",
+            "--method lu",
+            "working precision",
+        ),
         (KERSHAW, "--max-iterations 1", "did not converge"),
     ] {
         sandbox.write("a.mtx", &format!("{BANNER} {matrix}"));

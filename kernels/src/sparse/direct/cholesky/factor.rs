@@ -5,7 +5,7 @@ use std::array;
 use spelt::Result;
 use spelt::prelude::*;
 
-use super::plan::{Plan, TILE, WIDTH};
+use super::plan::{Intake, Plan, TILE, WIDTH};
 
 /// An item updates so many columns of its row, and so loads each number of the row once for them.
 const GROUP: usize = 4;
@@ -31,16 +31,17 @@ fn products<T: Float>(depth: usize, column: impl Fn(usize) -> (T, [T; GROUP])) -
 /// Turns the matrix's entries in `values` into the factor's. Gives the first column whose pivot is
 /// not positive, if any.
 pub fn factor<T: Float>(plan: &Plan, values: &mut View<T>) -> Result<Option<usize>> {
-    let Plan { rows, panels, updates, tiles, .. } = plan;
+    let Plan { rows, panels, intakes, updates, tiles, .. } = plan;
     let space = rows.space();
     let mut failure = View::<u32, 0>::from_elements(space, "bad pivot", [], &[u32::MAX])?;
     let (l, first_bad) = (values.unguarded(), failure.atomic());
     for level in &plan.levels {
         let (first_tile, first_panel) = (level.tiles.start, level.panels.start);
 
-        parallel_for!(space, "Cholesky update", Teams::new(level.tiles.len()), |team| {
-            let [panel, top] = tiles[first_tile + team.rank()];
-            let panel = panels[panel as usize];
+        let first_intake_tile = level.intake_tiles.start;
+        parallel_for!(space, "Cholesky update", Teams::new(level.intake_tiles.len()), |team| {
+            let [intake, top] = tiles[first_intake_tile + team.rank()];
+            let Intake { panel, first_update, end_update } = intakes[intake as usize];
             team.for_each([0..WIDTH / GROUP, 0..TILE], |[group, item]| {
                 let (row, left) = (top as usize + item, group * GROUP);
                 if row >= panel.block.height as usize || left >= panel.width as usize {
@@ -50,18 +51,21 @@ pub fn factor<T: Float>(plan: &Plan, values: &mut View<T>) -> Result<Option<usiz
                 let mut sums = [T::ZERO; GROUP];
                 // SAFETY: this reads panels of earlier levels, and writes its own entries of this one.
                 unsafe {
-                    for update in panel.first_update..panel.end_update {
+                    for update in first_update..end_update {
                         let update = updates[update as usize];
                         let block = update.block;
                         if (update.columns >> left as u32) % (1 << GROUP as u32) == 0 {
                             continue;
                         }
-                        let Some(own) = block.find(rows, update.first, block.height, wanted) else {
-                            continue;
+                        let found = match block.first_row == panel.block.first_row {
+                            true => Some(row),
+                            false => block.find(rows, update.first, block.height, wanted),
                         };
+                        let Some(own) = found else { continue };
                         let others: [usize; GROUP] =
                             array::from_fn(|c| update.row_of(left + c).unwrap_or(own));
                         let dots = products(update.depth as usize, |k| {
+                            let k = update.offset as usize + k;
                             (
                                 l.read(block.place(own, k)),
                                 others.map(|other| l.read(block.place(other, k))),

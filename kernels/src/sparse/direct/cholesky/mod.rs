@@ -1,7 +1,7 @@
 //! Supernodal Cholesky on a space.
 //!
-//! Supernodes are cut into panels of a few columns. A panel gathers the updates of all that come
-//! before it, so no two threads write one number, and panels of one level run side by side.
+//! Supernodes are cut into panels of a few columns. A panel gathers its updates, so no two threads
+//! write one number, and it does so as early as it can, so that each level has work for many.
 
 mod factor;
 mod plan;
@@ -10,7 +10,7 @@ mod solve;
 use spelt::prelude::*;
 
 use self::plan::Plan;
-use super::check_lengths;
+use super::{check_lengths, condition};
 use crate::iterative::Operator;
 use crate::sparse::{Csr, Error, Result};
 
@@ -20,6 +20,7 @@ pub struct Cholesky<T> {
     plan: Plan,
     values: View<T>,
     work: View<T>,
+    condition: f64,
 }
 
 impl<T: Float> Cholesky<T> {
@@ -38,7 +39,16 @@ impl<T: Float> Cholesky<T> {
         if let Some(column) = factor::factor(&plan, &mut values)? {
             return Err(Error::NotPositiveDefinite { row: plan.order.read()?[column] as usize });
         }
-        Ok(Self { work: View::zeros(space, "permuted solution", plan.order.len())?, plan, values })
+        let work = View::zeros(space, "permuted solution", plan.order.len())?;
+        let mut inverse = Self { plan, values, work, condition: 1.0 };
+        inverse.condition = condition::estimate_on(space, matrix, &mut inverse)?;
+        Ok(inverse)
+    }
+
+    /// An estimate, from below, of the factor by which relative errors in the matrix or the
+    /// right-hand side grow in a solution.
+    pub fn condition(&self) -> f64 {
+        self.condition
     }
 }
 

@@ -54,15 +54,23 @@ pub struct Panel {
     pub offset: u32,
     pub first_column: u32,
     pub width: u32,
+}
+
+/// Updates that one panel takes in at one level.
+#[portable]
+#[derive(Clone, Copy)]
+pub struct Intake {
+    pub panel: Panel,
     pub first_update: u32,
     pub end_update: u32,
 }
 
-/// The first `depth` columns of a block, whose rows `first..end` are columns of a panel.
+/// `depth` columns of a block from `offset` on, whose rows `first..end` are columns of a panel.
 #[portable]
 #[derive(Clone, Copy)]
 pub struct Update {
     pub block: Block,
+    pub offset: u32,
     pub depth: u32,
     pub first: u32,
     pub end: u32,
@@ -79,8 +87,10 @@ impl Update {
     }
 }
 
-/// Panels that need nothing from each other, and their tiles.
+/// Intakes that are ready, and then panels that lack no more, each with their tiles.
 pub struct Level {
+    pub intakes: Range<usize>,
+    pub intake_tiles: Range<usize>,
     pub panels: Range<usize>,
     pub tiles: Range<usize>,
 }
@@ -89,8 +99,9 @@ pub struct Plan {
     pub order: View<u32>,
     pub rows: View<u32>,
     pub panels: View<Panel>,
+    pub intakes: View<Intake>,
     pub updates: View<Update>,
-    /// A panel, and the first row within its block.
+    /// An intake or a panel, and the first row within its block.
     pub tiles: View<[u32; 2]>,
     pub levels: Vec<Level>,
     pub value_count: usize,
@@ -116,14 +127,7 @@ impl Plan {
             for offset in (0..width).step_by(WIDTH) {
                 let (first_column, width) = (ends[0] + offset, (width - offset).min(WIDTH as u32));
                 panel_of.extend((0..width).map(|_| panels.len()));
-                panels.push(Panel {
-                    block,
-                    offset,
-                    first_column,
-                    width,
-                    first_update: 0,
-                    end_update: 0,
-                });
+                panels.push(Panel { block, offset, first_column, width });
             }
         }
         let rows_of = |block: Block| &rows[block.first_row as usize..][..block.height as usize];
@@ -133,42 +137,90 @@ impl Plan {
             block.place(row, (offset + column - first_column) as usize)
         });
 
-        let (mut updates_of, mut level_of) =
-            (vec![Vec::new(); panels.len()], vec![0; panels.len()]);
+        // For each panel, the updates from other blocks and the level at which all are ready.
+        let (mut outer, mut ready) = (vec![Vec::new(); panels.len()], vec![0; panels.len()]);
+        let (mut level_of, mut inner) = (vec![0; panels.len()], Vec::new());
         for (source, &Panel { block, offset, width, .. }) in panels.iter().enumerate() {
-            // A block updates its own next panel as far as it is done, and all others as a whole.
+            level_of[source] = if offset == 0 {
+                ready[source]
+            } else {
+                ready[source].max(level_of[source - 1] + 1)
+            };
+            let (next_level, mut first) = (level_of[source] + 1, offset + width);
+            // A panel updates the later ones of its block by itself, and the block all others as a whole.
             let is_last = panels.get(source + 1).is_none_or(|next| next.offset == 0);
-            let (depth, mut first) = (offset + width, offset + width);
             let same_panel = |a: &u32, b: &u32| panel_of[*a as usize] == panel_of[*b as usize];
-            let runs = rows_of(block)[depth as usize..].chunk_by(same_panel);
-            for run in runs.take(if is_last { usize::MAX } else { 1 }) {
+            for run in rows_of(block)[first as usize..].chunk_by(same_panel) {
                 let (target, end) = (panel_of[run[0] as usize], first + run.len() as u32);
                 let columns = run.iter().map(|row| 1 << (row - panels[target].first_column)).sum();
-                updates_of[target].push(Update { block, depth, first, end, columns });
-                level_of[target] = level_of[target].max(level_of[source] + 1);
+                if is_last {
+                    outer[target].push(Update {
+                        block,
+                        offset: 0,
+                        depth: offset + width,
+                        first,
+                        end,
+                        columns,
+                    });
+                    ready[target] = next_level.max(ready[target]);
+                } else if panels[target].block.first_row == block.first_row {
+                    inner.push((
+                        next_level,
+                        target,
+                        Update { block, offset, depth: width, first, end, columns },
+                    ));
+                } else {
+                    break;
+                }
                 first = end;
             }
         }
+        let outer = (0..).zip(outer).flat_map(|(target, all): (usize, Vec<_>)| {
+            let level = ready[target];
+            all.into_iter().map(move |update| (level, target, update))
+        });
+        let mut timed: Vec<_> = outer.chain(inner).collect();
+        timed.sort_by_key(|&(level, target, _)| (level, target));
+        let updates: Vec<_> = timed.iter().map(|timed| timed.2).collect();
+        let mut groups = timed.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).peekable();
 
         let mut by_level: Vec<_> = (0..panels.len()).collect();
         by_level.sort_by_key(|&panel| level_of[panel]);
-        let (mut sorted, mut updates, mut tiles, mut levels) = (vec![], vec![], vec![], vec![]);
+        let (mut sorted, mut intakes, mut tiles, mut levels) =
+            (vec![], Vec::<Intake>::new(), vec![], vec![]);
+        let tiles_of = |number: usize, panel: Panel| {
+            (panel.offset..panel.block.height).step_by(TILE).map(move |row| [number as u32, row])
+        };
         for level in by_level.chunk_by(|&a, &b| level_of[a] == level_of[b]) {
-            let (first_panel, first_tile) = (sorted.len(), tiles.len());
-            for &number in level {
-                let (panel, first_update) = (panels[number], updates.len() as u32);
-                updates.extend_from_slice(&updates_of[number]);
-                let starts = (panel.offset..panel.block.height).step_by(TILE);
-                tiles.extend(starts.map(|row| [sorted.len() as u32, row]));
-                sorted.push(Panel { first_update, end_update: updates.len() as u32, ..panel });
+            let (first_intake, first_panel, first_tile) =
+                (intakes.len(), sorted.len(), tiles.len());
+            while let Some(group) = groups.next_if(|group| group[0].0 == level_of[level[0]]) {
+                let (panel, first_update) =
+                    (panels[group[0].1], intakes.last().map_or(0, |last| last.end_update));
+                tiles.extend(tiles_of(intakes.len(), panel));
+                intakes.push(Intake {
+                    panel,
+                    first_update,
+                    end_update: first_update + group.len() as u32,
+                });
             }
-            levels
-                .push(Level { panels: first_panel..sorted.len(), tiles: first_tile..tiles.len() });
+            let intake_tiles = first_tile..tiles.len();
+            for &number in level {
+                tiles.extend(tiles_of(sorted.len(), panels[number]));
+                sorted.push(panels[number]);
+            }
+            levels.push(Level {
+                intakes: first_intake..intakes.len(),
+                panels: first_panel..sorted.len(),
+                tiles: intake_tiles.end..tiles.len(),
+                intake_tiles,
+            });
         }
         let plan = Self {
             order: View::from_slice(space, "order", &order)?,
             rows: View::from_slice(space, "supernodes' rows", &rows)?,
             panels: View::from_slice(space, "panels", &sorted)?,
+            intakes: View::from_slice(space, "intakes", &intakes)?,
             updates: View::from_slice(space, "updates", &updates)?,
             tiles: View::from_slice(space, "tiles", &tiles)?,
             levels,
