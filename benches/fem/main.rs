@@ -9,12 +9,29 @@ const ENERGIES: [f64; 4] = [0.491360259, 7.120956372, 7.120956372, 11.378209301]
 
 fn main() -> Outcome {
     let mut bench = Bench::new()?;
+    let space = bench.space.clone();
     for (degree, side) in (1..).zip(STANDARD_SIDES) {
-        let functions = FunctionSpace::new(&bench.space, &Mesh::warped_cube(3, side)?, degree)?;
+        // The first call is not timed, so it sets up only what the filter lets run.
+        let mut functions = None;
         for ((name, kind), energy) in Kind::ALL.into_iter().zip(ENERGIES) {
-            let mut workload = Workload::new(&functions, kind)?;
-            let name = format!("{name}, degree {degree}, {} unknowns", functions.unknown_count());
-            if bench.time(&name, 20, || Ok(workload.apply()?)) {
+            let name = format!("{name}, degree {degree}, {} unknowns", (side * degree + 1).pow(3));
+            let mut workload = None;
+            bench.time(&name, 20, || {
+                let functions = match &mut functions {
+                    Some(functions) => functions,
+                    none => none.insert(FunctionSpace::new(
+                        &space,
+                        &Mesh::warped_cube(3, side)?,
+                        degree,
+                    )?),
+                };
+                let workload = match &mut workload {
+                    Some(workload) => workload,
+                    none => none.insert(Workload::new(functions, kind)?),
+                };
+                Ok(workload.apply()?)
+            });
+            if let Some(workload) = workload {
                 assert!((workload.checksums()?[0] / energy - 1.0).abs() < 1e-3, "{name}");
             }
         }

@@ -60,11 +60,10 @@ pub fn kelly_indicators(
                 [0, 1, 2].map(|axis| point[axis] + shares[corner] * digits(same, 2)[axis] as f64)
             });
             let normal = own.shape.frame(reference).cofactor(face / 2);
-            weight
-                * (flux(cell, own, reference) - flux(neighbour, &other, there)).dot(normal).powi(2)
-                / normal.norm()
+            let jump = (flux(cell, own, reference) - flux(neighbour, &other, there)).dot(normal);
+            jump * (weight / normal.norm()).sqrt()
         };
-        Some(([cell, neighbour], rules[face].iter().map(term).sum::<f64>()))
+        Some(([cell, neighbour], rules[face].iter().map(term).fold(0.0, f64::hypot)))
     };
     let jumps_of = |cell| {
         let own = CellFunction::new(functions, u, cell);
@@ -72,11 +71,12 @@ pub fn kelly_indicators(
     };
     let jumps: Vec<_> = (0..mesh.cell_count()).into_par_iter().flat_map_iter(jumps_of).collect();
 
-    let mut sums = vec![0.0; mesh.cell_count()];
-    jumps
-        .into_iter()
-        .for_each(|(cells, jump)| cells.into_iter().for_each(|cell| sums[cell] += jump));
+    // Squares are summed by `hypot`, since they could overflow.
+    let mut sums = vec![0f64; mesh.cell_count()];
+    for (cells, jump) in jumps {
+        cells.into_iter().for_each(|cell| sums[cell] = sums[cell].hypot(jump));
+    }
     let indicator =
-        |(cell, sum): (usize, f64)| (functions.cell_shape(cell).diameter() / 24.0 * sum).sqrt();
+        |(cell, sum): (usize, f64)| (functions.cell_shape(cell).diameter() / 24.0).sqrt() * sum;
     sums.into_par_iter().enumerate().map(indicator).collect()
 }

@@ -22,12 +22,10 @@ pub enum Coefficient<T> {
 impl<T: Precision> Coefficient<T> {
     /// In portable code, its value at a point.
     pub fn get(&self, point: &Point<T>) -> Lanes<T> {
-        match self {
-            Self::Zero => Lanes::splat(T::ZERO),
-            Self::One => Lanes::splat(T::ONE),
-            Self::Constant(value) => Lanes::splat(*value),
-            Self::Table(table) => table.get(point),
-        }
+        // On the CPU, one `match` would be an indirect jump at each point.
+        let plain = T::select(self.is_zero(), T::ZERO, T::ONE);
+        let constant = if let Self::Constant(value) = self { *value } else { plain };
+        if let Self::Table(table) = self { table.get(point) } else { Lanes::splat(constant) }
     }
 
     fn is_zero(&self) -> bool {

@@ -35,12 +35,12 @@ pub use self::estimate::kelly_indicators;
 pub use self::expression::Expression;
 pub use self::helmholtz::{Coefficient, Helmholtz};
 pub use self::matrix_free::{
-    Jet, LinearOperator, MatrixFree, Parts, Physics, Point, PointData, PointField, PointFunction,
-    Precision,
+    Jet, LinearOperator, MatrixFree, MixedLoop, NodeData, NodeLayout, Parts, Physics, Point,
+    PointData, PointField, PointFunction, Precision, Scatter,
 };
 pub use self::mesh::{BoundaryFace, BoundaryTag, CoarseCell, MAX_CELLS, Mesh};
 pub use self::multigrid::{Hierarchy, SMOOTHING_DEGREE};
 pub use self::problem::{
-    Condition, Material, Measures, MeshSource, Preconditioner, Problem, Solution,
+    Condition, Event, Material, Measures, MeshSource, Preconditioner, Problem, Solution,
 };
 pub use self::space::{FixedUnknowns, FunctionSpace};

@@ -13,7 +13,7 @@ pub struct Arguments {
     /// Run a standard workload on a cube, whose size and degree the other flags can change
     #[arg(long, value_name = "NAME", conflicts_with = "file")]
     pub benchmark: Option<Benchmark>,
-    /// A Gmsh file, cube:N, warp:N, lshape, ball or shell [default: cube:8]
+    /// A file of Gmsh, Abaqus, UCD or VTK, cube:N, warp:N, lshape, ball or shell [default: cube:8]
     #[arg(long)]
     pub mesh: Option<MeshSource>,
     /// 2 or 3 [default: that of the mesh's file, or 3]

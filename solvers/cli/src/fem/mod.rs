@@ -10,13 +10,14 @@ use serde_json::{Value, json};
 use spelt::ExecSpace;
 use spelt_fem::bake_off::{Kind, STANDARD_SIDES, Workload};
 use spelt_fem::formats::Plot;
-use spelt_fem::{FunctionSpace, MeshSource, Problem, Solution};
+use spelt_fem::{Event, FunctionSpace, MeshSource, Problem, Solution};
 
 pub use self::arguments::Arguments;
 use self::arguments::Benchmark;
 use crate::Result;
 use crate::console::Console;
 use crate::options::Options;
+use crate::sparse::show_progress;
 
 pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Result<ExitCode> {
     let (stopwatch, problem, space) = (Instant::now(), arguments.problem()?, options.space()?);
@@ -51,7 +52,12 @@ fn solve(
     }
     console.note(format_args!("Degree {} on {space}", problem.degree));
     let mut steps = Vec::new();
-    let solution = problem.solve(space, |solution| {
+    let solution = problem.solve(space, |event| {
+        let solution = match event {
+            Event::Preparing(part) => return console.stage(format!("preparing {part}")),
+            Event::Iterating(progress) => return show_progress(console, progress),
+            Event::Solved(solution) => solution,
+        };
         let Solution { functions, outcome, setup_seconds, solve_seconds, .. } = solution;
         console.note(format_args!(
             "{} cells, {} unknowns: {outcome}; set-up {setup_seconds:.3} s, solve {solve_seconds:.3} s",
@@ -63,6 +69,7 @@ fn solve(
         }
         steps.push(describe(solution));
     })?;
+    console.end_progress();
 
     let measures = solution.measures;
     let rows = [

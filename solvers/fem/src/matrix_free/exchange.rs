@@ -5,15 +5,36 @@ use spelt::{Error, Result};
 use spelt_kernels::sparse::SparseMatrix;
 
 use super::Precision;
-use super::map::{Beyond, CellMap, Components, Sink, Source};
+use super::map::{Beyond, CellMap, Components, Sink, Source, Store};
 use crate::space::FunctionSpace;
 
 /// So many layers of the side buffer are described by a kernel's arguments, so that their loads
 /// overlap. A structured mesh has no more.
 const NEAR_LAYERS: usize = 7;
 
+/// How the shares of the cells that meet at an unknown are added up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Scatter {
+    /// In a fixed order, through a buffer: the same bits in every run and on every back end.
+    #[default]
+    Ordered,
+    /// By atomic additions, which need no buffer. The last bits differ from run to run.
+    Atomic,
+}
+
+pub fn check_len<T>(vector: &View<T>, len: usize) -> Result<()> {
+    let (label, found) = (vector.label(), vector.len());
+    if found == len {
+        return Ok(());
+    }
+    Err(Error::Invalid(format!(
+        "the field has {len} unknowns, but view `{label}` has {found} elements"
+    )))
+}
+
 /// The buffers between the vectors of a function space and its cells.
 pub struct Exchange<T> {
+    pub scatter: Scatter,
     components: usize,
     unknowns: usize,
     side: View<T>,
@@ -26,9 +47,19 @@ pub struct Exchange<T> {
 
 impl<T: Precision> Exchange<T> {
     pub fn new(functions: &FunctionSpace, components: usize) -> Result<Self> {
+        Self::with_scatter(functions, components, Scatter::Ordered)
+    }
+
+    pub fn with_scatter(
+        functions: &FunctionSpace,
+        components: usize,
+        scatter: Scatter,
+    ) -> Result<Self> {
         let (space, numbering) = (functions.space(), functions.numbering());
-        let mut end = numbering.hanging;
-        let mut layers = numbering.layers.iter().map(|&len| {
+        let lengths = if scatter == Scatter::Ordered { &numbering.layers[..] } else { &[] };
+        let (mut end, side_len) =
+            (numbering.hanging, numbering.hanging + lengths.iter().sum::<usize>() + 1);
+        let mut layers = lengths.iter().map(|&len| {
             end += len;
             [end - len, len]
         });
@@ -39,9 +70,10 @@ impl<T: Precision> Exchange<T> {
             Ok((constraints, View::zeros(space, "hanging values", components * numbering.hanging)?))
         };
         Ok(Self {
+            scatter,
             components,
             unknowns: numbering.count,
-            side: View::zeros(space, "shares", components * numbering.side_len())?,
+            side: View::zeros(space, "shares", components * side_len)?,
             near_layers,
             far_layers: View::from_slice(space, "layers", &layers.collect::<Vec<_>>())?,
             hanging: (numbering.hanging > 0).then(hanging).transpose()?,
@@ -53,23 +85,18 @@ impl<T: Precision> Exchange<T> {
         self.components * self.unknowns
     }
 
+    /// The length of a component's side buffer, whose last element takes what is thrown away.
+    pub fn side_len(&self) -> usize {
+        self.side.len() / self.components
+    }
+
     pub fn bytes(&self) -> usize {
         self.side.len() * size_of::<T>()
     }
 
-    fn check(&self, vector: &View<T>) -> Result<()> {
-        let (label, found, len) = (vector.label(), vector.len(), self.len());
-        if found == len {
-            return Ok(());
-        }
-        Err(Error::Invalid(format!(
-            "the field has {len} unknowns, but view `{label}` has {found} elements"
-        )))
-    }
-
     /// Lets each cell read all its nodes from `u`.
     pub fn source(&mut self, map: &CellMap, u: &View<T>) -> Result<Source<T>> {
-        self.check(u)?;
+        check_len(u, self.len())?;
         let mut beyond = Beyond::Unreachable;
         if let Some((constraints, values)) = &mut self.hanging {
             let [slots, unknowns] = constraints.shape();
@@ -85,36 +112,50 @@ impl<T: Precision> Exchange<T> {
 
     /// Lets each cell write its shares, which [`finish`](Self::finish) then adds up.
     pub fn sink(&mut self, map: &CellMap, v: &mut View<T>, adds: bool) -> Result<Sink<T>> {
-        self.check(v)?;
+        check_len(v, self.len())?;
+        let store = match (self.scatter, adds) {
+            (Scatter::Ordered, false) => Store::Set,
+            (Scatter::Ordered, true) => Store::Add,
+            (Scatter::Atomic, false) => v.fill(T::ZERO).map(|()| Store::AddAtomically)?,
+            (Scatter::Atomic, true) => Store::AddAtomically,
+        };
         Ok(Sink {
             indices: Some(map.targets.share()),
             values: Components::to_write(v, self.components),
-            adds: Const::new(adds),
+            store,
             side: Some(Components::to_write(&mut self.side, self.components)),
         })
     }
 
     /// Adds the shares of the other cells to those of the owners.
     pub fn add_layers(&self, v: &mut View<T>) -> Result<()> {
-        let (near, far, side_len) =
-            (self.near_layers, &self.far_layers, self.side.len() / self.components);
+        let (near, far, side_len) = (self.near_layers, &self.far_layers, self.side_len());
         for c in 0..self.components {
             let side = self.side.slice(c * side_len..(c + 1) * side_len)?;
             let (mut v, last) =
                 (v.slice_mut(c * self.unknowns..(c + 1) * self.unknowns)?, side_len - 1);
-            parallel_for!(far.space(), "sum shares", 0..near[0][1], |i| {
-                let shares = near.map(
-                    |[start, len]| if i < len { side[(start + i).min(last)] } else { T::ZERO },
-                );
-                let mut sum = shares.iter().fold(v[i], |sum, &share| sum + share);
+            parallel_for!(far.space(), "sum shares", Simd(0..near[0][1]), |pack| {
+                let (first, zero) = (pack.start(), Lanes::splat(T::ZERO));
+                let share = |[start, len]: [usize; 2]| {
+                    if first >= len {
+                        return zero;
+                    }
+                    let lanes = Pack::new((start + first).min(last), start + len);
+                    if lanes.count() == lane_width() {
+                        side.load_lanes(lanes)
+                    } else {
+                        Lanes::select(lanes.mask(), side.load_lanes(lanes), zero)
+                    }
+                };
+                let mut sum =
+                    near.map(share).iter().fold(v.load_lanes(pack), |sum, &share| sum + share);
                 for layer in 0..far.len() {
-                    let [start, len] = far[layer];
-                    if i >= len {
+                    if first >= far[layer][1] {
                         break;
                     }
-                    sum += side[(start + i).min(last)];
+                    sum += share(far[layer]);
                 }
-                v[i] = sum;
+                v.store_lanes(pack, sum);
             })?;
         }
         Ok(())
@@ -124,8 +165,7 @@ impl<T: Precision> Exchange<T> {
     pub fn finish(&self, v: &mut View<T>) -> Result<()> {
         self.add_layers(v)?;
         let Some((constraints, _)) = &self.hanging else { return Ok(()) };
-        let ([slots, unknowns], side_len) =
-            (constraints.shape(), self.side.len() / self.components);
+        let ([slots, unknowns], side_len) = (constraints.shape(), self.side_len());
         (0..self.components).try_for_each(|c| {
             let shares = self.side.slice(c * side_len..c * side_len + slots)?;
             constraints

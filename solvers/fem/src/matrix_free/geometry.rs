@@ -9,7 +9,7 @@ use spelt::prelude::*;
 use spelt_kernels::Vec3;
 
 use super::Precision;
-use super::physics::{PointData, load};
+use super::physics::load;
 
 /// The coefficients of 1, x, y, xy, z, xz, yz and xyz, for each of three coordinates.
 pub const COEFFICIENTS: usize = 24;
@@ -17,12 +17,12 @@ pub const COEFFICIENTS: usize = 24;
 type Vector<T> = Vec3<Lanes<T>>;
 
 #[portable]
-#[allow(clippy::large_enum_variant, reason = "a kernel cannot capture a box")]
 pub enum Geometry<T> {
     /// The coefficients of each pack.
     Multilinear(View<T>),
-    /// For each point, the coordinates of its position and of its three tangents.
-    Curved([PointData<T>; 12]),
+    /// A table over the points for each coordinate of the position and of the three tangents, and
+    /// the last point's number.
+    Curved(View<T, 2>, usize),
 }
 
 /// The map at one point.
@@ -50,13 +50,17 @@ fn cross<T: Precision>(a: Vector<T>, b: Vector<T>) -> Vector<T> {
     )
 }
 
-/// By Newton's method, to an ulp. A division would branch on a device, which keeps a compiler from
+/// By steps of third and of fourth order, to a few ulps. A division would branch on a device, which keeps a compiler from
 /// interleaving the points of a line, and would be slower on a CPU.
 #[portable]
 fn reciprocal<T: Precision>(x: Lanes<T>) -> Lanes<T> {
-    let step = |y: Lanes<T>| y.mul_add((-x).mul_add(y, Lanes::splat(T::ONE)), y);
-    let single = step(step(step(x.map(|x| x.rough_recip()))));
-    if T::EPSILON < T::from_f64(1e-10) { step(single) } else { single }
+    let error = |y: Lanes<T>| (-x).mul_add(y, Lanes::splat(T::ONE));
+    let rough = x.map(|x| x.rough_recip());
+    let miss = error(rough);
+    let close = rough.mul_add(miss.mul_add(miss, miss), rough);
+    let miss = error(close);
+    let single = close.mul_add(miss, close);
+    if T::EPSILON < T::from_f64(1e-10) { single.mul_add(miss * miss, single) } else { single }
 }
 
 #[portable]
@@ -127,15 +131,28 @@ impl<T: Precision> Geometry<T> {
     pub fn coefficient(&self, pack: usize, k: usize) -> Lanes<T> {
         match self {
             Self::Multilinear(table) => load(table, pack * COEFFICIENTS + k),
-            Self::Curved(_) => Lanes::splat(T::ZERO),
+            Self::Curved(..) => Lanes::splat(T::ZERO),
+        }
+    }
+
+    /// Announces share `part` of `parts` of a pack's coefficients.
+    pub fn prefetch(&self, pack: usize, part: usize, parts: usize) {
+        if let Self::Multilinear(table) = self {
+            let mut k = part;
+            while k < COEFFICIENTS {
+                table.prefetch((pack * COEFFICIENTS + k) * lane_width());
+                k += parts;
+            }
         }
     }
 
     /// At the point of this `number`, which lies at `x` on `ray`.
     pub fn metric(&self, ray: &Ray<T>, x: T, number: u32) -> Metric<T> {
-        let Self::Curved(tables) = self else { return ray.at(x) };
+        let Self::Curved(tables, last) = self else { return ray.at(x) };
+        let first = (number as usize).min(*last) * lane_width();
+        let lanes = Pack::new(first, first + lane_width());
         let [position, a, b, c] =
-            array::from_fn(|k| Vec3::from_fn(|axis| tables[3 * k + axis].at(number)));
+            array::from_fn(|k| Vec3::from_fn(|axis| tables.load_lanes((3 * k + axis, lanes))));
         Metric::new(position, [a, b, c])
     }
 }
@@ -145,7 +162,7 @@ impl<T: Precision> Geometry<T> {
         size_of::<T>()
             * match self {
                 Self::Multilinear(table) => table.len(),
-                Self::Curved(tables) => tables.iter().map(|table| table.values.len()).sum(),
+                Self::Curved(tables, _) => tables.len(),
             }
     }
 }

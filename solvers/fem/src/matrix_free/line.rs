@@ -9,11 +9,29 @@ use std::array::from_fn;
 use spelt::prelude::*;
 
 use super::Precision;
-use crate::basis::{Basis, MAX_POINTS, Quadrature};
+use crate::basis::{Basis, MAX_DEGREE, MAX_POINTS, Quadrature};
 
 const HALF: usize = MAX_POINTS / 2;
+pub const MAX_NODES: usize = MAX_DEGREE + 1;
 
-/// Sums and differences of a line's mirrored entries. The middle entry counts as a sum.
+/// A number for each node or point of a line. The CPU keeps it in memory, a cache line for each.
+#[portable]
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+pub struct Line<T>(pub [Lanes<T>; MAX_POINTS]);
+
+#[portable]
+impl<T: Precision> Line<T> {
+    pub const ZERO: Self = Self([Lanes::splat(T::ZERO); MAX_POINTS]);
+
+    pub fn clear(&mut self, len: usize) {
+        for k in 0..len {
+            self.0[k] = zero();
+        }
+    }
+}
+
+/// Sums and differences of a line's mirrored entries. The middle entry is its own mirror.
 #[portable]
 #[derive(Clone, Copy)]
 pub struct Halves<T> {
@@ -27,16 +45,23 @@ pub fn zero<T: Precision>() -> Lanes<T> {
     Lanes::splat(T::ZERO)
 }
 
+/// Whether to take a short cut for entry `k`, as the middle one. It changes no bit, and where sizes
+/// are variables, the test would cost more than it saves.
+#[portable]
+fn is_middle(k: usize, len: usize) -> bool {
+    lane_width() == 1 && 2 * k + 1 == len
+}
+
 #[portable]
 pub fn split<T: Precision>(len: usize, entry: impl Fn(usize) -> Lanes<T>) -> Halves<T> {
     let mut halves = Halves { len, sums: [zero(); HALF], differences: [zero(); HALF] };
     for k in 0..HALF {
-        if 2 * k + 1 < len {
-            let (near, far) = (entry(k), entry(len - 1 - k));
-            (halves.sums[k], halves.differences[k]) = (near + far, near - far);
-        } else if 2 * k < len {
-            halves.sums[k] = entry(k);
+        if 2 * k >= len {
+            break;
         }
+        let (near, far) = (entry(k), entry(len - 1 - k));
+        halves.sums[k] = if is_middle(k, len) { near } else { near + far };
+        halves.differences[k] = near - far;
     }
     halves
 }
@@ -51,13 +76,14 @@ pub fn join<T: Precision>(
     pair: impl Fn(usize) -> Pair<T>,
     mut put: impl FnMut(usize, Lanes<T>),
 ) {
-    for k in 0..len.div_ceil(2) {
+    for k in 0..HALF {
+        if 2 * k >= len {
+            break;
+        }
         let (even, odd) = pair(k);
+        put(k, if is_middle(k, len) { even } else { even + odd });
         if 2 * k + 1 < len {
-            put(k, even + odd);
             put(len - 1 - k, even - odd);
-        } else {
-            put(k, even);
         }
     }
 }
@@ -76,7 +102,15 @@ impl<T: Precision, const IS_SKEW: bool> Folded<T, IS_SKEW> {
                 return (T::ZERO, T::ZERO);
             }
             let (near, far) = (entry(row, column), entry(row, columns - 1 - column));
-            (T::from_f64(0.5 * (near + far)), T::from_f64(0.5 * (near - far)))
+            let mut factors = [0.5 * (near + far), 0.5 * (near - far)];
+            if 2 * column + 1 == columns {
+                factors[0] *= 0.5;
+            }
+            // The middle of a result has no odd part, not even from rounding.
+            if 2 * row + 1 == rows {
+                factors[usize::from(!IS_SKEW)] = 0.0;
+            }
+            factors.map(T::from_f64).into()
         };
         Self { rows: from_fn(|row| from_fn(|column| factors(row, column))) }
     }
@@ -92,8 +126,10 @@ impl<T: Precision, const IS_SKEW: bool> Folded<T, IS_SKEW> {
                 break;
             }
             let (first, second) = self.rows[k][column];
-            of_sums = Lanes::splat(first).mul_add(line.sums[column], of_sums);
-            if 2 * column + 1 < line.len {
+            if is_middle(column, line.len) {
+                of_sums = Lanes::splat(first + first).mul_add(line.sums[column], of_sums);
+            } else {
+                of_sums = Lanes::splat(first).mul_add(line.sums[column], of_sums);
                 of_differences =
                     Lanes::splat(second).mul_add(line.differences[column], of_differences);
             }
@@ -110,8 +146,8 @@ impl<T: Precision, const IS_SKEW: bool> Folded<T, IS_SKEW> {
 #[portable]
 #[derive(Clone, Copy)]
 pub struct Axis<T> {
-    pub node_count: usize,
-    pub point_count: usize,
+    node_count: usize,
+    point_count: usize,
     /// Whether the points are the nodes, so that `values` is the identity.
     pub is_collocated: bool,
     /// From the nodes to the points.
@@ -145,5 +181,64 @@ impl<T: Precision> Axis<T> {
             points: padded(&points),
             weights: padded(&weights),
         }
+    }
+}
+
+#[portable]
+impl<T: Precision> Axis<T> {
+    /// The numbers of nodes and of points. Their bounds spare the CPU most checks of indices.
+    pub fn counts(&self) -> (usize, usize) {
+        (self.node_count.min(MAX_NODES), self.point_count.min(MAX_POINTS))
+    }
+
+    /// From the nodes to the values at the points, which are not the nodes.
+    pub fn interpolate(&self, nodal: &Halves<T>, put: impl FnMut(usize, Lanes<T>)) {
+        join(self.counts().1, |k| self.values.row(k, nodal), put);
+    }
+
+    /// The same for any points.
+    pub fn to_points(&self, nodal: impl Fn(usize) -> Lanes<T>, line: &mut Line<T>) {
+        if self.is_collocated {
+            for k in 0..self.counts().0 {
+                line.0[k] = nodal(k);
+            }
+        } else {
+            self.interpolate(&split(self.counts().0, nodal), |k, value| line.0[k] = value);
+        }
+    }
+
+    /// From the nodes to the slopes at the points.
+    pub fn differentiate(&self, nodal: &Halves<T>, put: impl FnMut(usize, Lanes<T>)) {
+        join(self.counts().1, |k| self.slopes.row(k, nodal), put);
+    }
+
+    /// From the factors of values at the points, which are not the nodes, to the nodes.
+    pub fn integrate(&self, values: &Halves<T>, put: impl FnMut(usize, Lanes<T>)) {
+        join(self.counts().0, |k| self.test_values.row(k, values), put);
+    }
+
+    /// The same for any points.
+    pub fn to_nodes(&self, line: &Line<T>, mut put: impl FnMut(usize, Lanes<T>)) {
+        if self.is_collocated {
+            for k in 0..self.counts().0 {
+                put(k, line.0[k]);
+            }
+        } else {
+            self.integrate(&split(self.counts().1, |k| line.0[k]), put);
+        }
+    }
+
+    /// As `integrate`, with the factors of slopes too. Either may be empty.
+    pub fn integrate_both(
+        &self,
+        values: &Halves<T>,
+        slopes: &Halves<T>,
+        put: impl FnMut(usize, Lanes<T>),
+    ) {
+        join(
+            self.counts().0,
+            |k| self.test_slopes.add_row(k, slopes, self.test_values.row(k, values)),
+            put,
+        );
     }
 }

@@ -39,6 +39,13 @@ impl NodeIndices {
         let first = (entry as usize).min(self.last) * lane_width();
         self.table.load_lanes(Pack::new(first, first + lane_width()))
     }
+
+    /// Announces entry `later`, and gives one lane of `entry`. Neighbouring entries and lanes lead to
+    /// the same cache lines, so that stands for the others.
+    fn scout(&self, entry: u32, later: u32) -> u32 {
+        self.table.prefetch(later as usize * lane_width());
+        self.table[(entry as usize).min(self.last) * lane_width() + entry as usize % lane_width()]
+    }
 }
 
 impl CellMap {
@@ -82,7 +89,7 @@ impl CellMap {
 }
 
 /// A vector of one or more components. Indices into it come from a [`CellMap`], and are in range.
-/// They are clamped all the same, since that spares a device a check.
+/// A device clamps them all the same, since that costs it less than a check.
 #[portable]
 pub struct Components<V> {
     pub view: V,
@@ -94,7 +101,8 @@ pub struct Components<V> {
 #[portable]
 impl<V> Components<V> {
     fn place(&self, component: usize, index: u32) -> usize {
-        (component * self.len + index as usize).min(self.last)
+        let place = component * self.len + index as usize;
+        if lane_width() == 1 { place.min(self.last) } else { place }
     }
 }
 
@@ -138,6 +146,15 @@ impl<T: Precision> Source<T> {
         self.indices.is_none()
     }
 
+    /// Announces the values of an entry, and the indices of a later one.
+    pub fn prefetch<const C: usize>(&self, entry: u32, later: u32) {
+        let Some(indices) = &self.indices else { return };
+        let index = indices.scout(entry, later);
+        for c in 0..C {
+            self.values.view.prefetch(self.values.place(c, index));
+        }
+    }
+
     pub fn get(&self, component: usize, entry: u32) -> Lanes<T> {
         let values = &self.values;
         let Some(indices) = &self.indices else {
@@ -174,14 +191,22 @@ impl<T: Precision> Source<T> {
     }
 }
 
+/// What a kernel does with a node's value, where that belongs to an unknown.
+#[portable]
+#[derive(Clone, Copy)]
+pub enum Store {
+    Set,
+    Add,
+    AddAtomically,
+}
+
 /// Where a kernel writes the values of its nodes.
 #[portable]
 pub struct Sink<T> {
     /// With none, `values` is itself a table.
     pub indices: Option<NodeIndices>,
     pub values: Components<View<Atomic<T>>>,
-    /// Whether to add to `values`.
-    pub adds: Const<bool>,
+    pub store: Store,
     /// Takes what lies past `values`, which otherwise is dropped.
     pub side: Option<Components<View<Atomic<T>>>>,
 }
@@ -190,6 +215,16 @@ pub struct Sink<T> {
 impl<T: Precision> Sink<T> {
     pub fn is_table(&self) -> bool {
         self.indices.is_none()
+    }
+
+    /// Announces the places of an entry, and the indices of a later one.
+    pub fn prefetch<const C: usize>(&self, entry: u32, later: u32) {
+        let (Some(indices), Some(side)) = (&self.indices, &self.side) else { return };
+        let (index, len) = (indices.scout(entry, later), self.values.len as u32);
+        let (target, index) = if index < len { (&self.values, index) } else { (side, index - len) };
+        for c in 0..C {
+            target.view.prefetch(target.place(c, index));
+        }
     }
 
     /// Where the lanes of an entry go.
@@ -202,18 +237,32 @@ impl<T: Precision> Sink<T> {
 
     pub fn put(&self, component: usize, places: Lanes<u32>, lanes: Lanes<T>) {
         let (values, len) = (&self.values, self.values.len as u32);
-        for lane in 0..lane_width() {
-            let (index, mut value) = (places.lane(lane), lanes.lane(lane));
-            let own = &values.view[values.place(component, index)];
-            if *self.adds.get() && index < len {
-                value += own.load();
+        // The usual case is kept apart, since the CPU would test for it at each lane.
+        if let (Store::Set, Some(side)) = (self.store, &self.side) {
+            for lane in 0..lane_width() {
+                let index = places.lane(lane);
+                let place = if index < len {
+                    &values.view[values.place(component, index)]
+                } else {
+                    &side.view[side.place(component, index - len)]
+                };
+                place.store(lanes.lane(lane));
             }
-            // Choosing an address costs less than a branch that cannot be foreseen.
-            if let Some(side) = &self.side {
-                let other = &side.view[side.place(component, index - len)];
-                (if index < len { own } else { other }).store(value);
-            } else if index < len {
-                own.store(value);
+            return;
+        }
+        for lane in 0..lane_width() {
+            let (index, value) = (places.lane(lane), lanes.lane(lane));
+            if index < len {
+                let own = &values.view[values.place(component, index)];
+                match self.store {
+                    Store::Set => own.store(value),
+                    Store::Add => own.store(value + own.load()),
+                    Store::AddAtomically => {
+                        own.fetch_add(value);
+                    }
+                }
+            } else if let Some(side) = &self.side {
+                side.view[side.place(component, index - len)].store(value);
             }
         }
     }

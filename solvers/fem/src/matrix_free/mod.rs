@@ -6,11 +6,14 @@ mod exchange;
 mod geometry;
 mod line;
 mod map;
+mod mixed;
+mod nodes;
 mod physics;
 mod points;
 mod probe;
 mod resample;
 mod setup;
+mod steps;
 mod tiling;
 mod transfer;
 
@@ -20,15 +23,19 @@ use spelt::prelude::*;
 use spelt_kernels::iterative::Operator;
 use spelt_kernels::vector;
 
-use self::cell_loop::{CellLoop, Plan};
+use self::cell_loop::CellLoop;
 use self::exchange::Exchange;
+pub use self::exchange::Scatter;
 use self::line::Axis;
 pub(crate) use self::map::CellMap;
 use self::map::{Sink, Source};
+pub use self::mixed::MixedLoop;
+pub use self::nodes::{NodeData, NodeLayout};
 pub use self::physics::{
     Jet, Parts, Physics, Point, PointData, PointField, PointFunction, Precision,
 };
 use self::points::Points;
+use self::steps::Plan;
 use self::tiling::Tiling;
 pub(crate) use self::transfer::DegreeTransfer;
 use crate::basis::{MAX_POINTS, Quadrature};
@@ -39,7 +46,7 @@ use crate::space::{FixedUnknowns, FunctionSpace};
 const SPARE_CELLS: usize = 256;
 
 /// The cell loop for fields of `C` components on a function space, in the precision `T`. It runs
-/// any [`Physics`], and gives the same bits in every run and on every back end.
+/// any [`Physics`], by default to the same bits in every run and on every back end.
 pub struct MatrixFree<T, const C: usize = 1> {
     functions: FunctionSpace,
     quadrature: Quadrature,
@@ -48,9 +55,10 @@ pub struct MatrixFree<T, const C: usize = 1> {
     /// For physics with no gradients, and with them.
     tilings: [Tiling; 2],
     exchange: Mutex<Exchange<T>>,
-    /// Which cells it visits, unless all, and their map.
+    /// Which cells it visits, unless all.
     wanted: Option<Vec<bool>>,
-    filtered_map: Option<CellMap>,
+    /// Unless that of the function space serves.
+    own_map: Option<CellMap>,
 }
 
 /// The buffers hold nothing that outlasts a call, so a panic cannot have spoilt them.
@@ -93,20 +101,40 @@ impl<T: Precision, const C: usize> MatrixFree<T, C> {
             },
             exchange: Mutex::new(Exchange::new(functions, C)?),
             wanted: None,
-            filtered_map: None,
+            own_map: None,
         })
     }
 
     /// The same loop over only the cells that `is_wanted`.
     pub fn filtered(self, is_wanted: impl FnMut(usize) -> bool) -> Result<Self> {
+        let (wanted, scatter) = (
+            (0..self.functions.mesh().cell_count()).map(is_wanted).collect(),
+            lock(&self.exchange).scatter,
+        );
+        Self { wanted: Some(wanted), ..self }.with_scatter(scatter)
+    }
+
+    /// The same loop, with another way to add up the cells' shares.
+    pub fn with_scatter(self, scatter: Scatter) -> Result<Self> {
         let (functions, numbering) = (&self.functions, self.functions.numbering());
-        let wanted: Vec<_> = (0..functions.mesh().cell_count()).map(is_wanted).collect();
+        // The shares of cells that it does not visit must stay zero.
+        let exchange = Exchange::with_scatter(functions, C, scatter)?;
+        let targets =
+            if scatter == Scatter::Atomic { &numbering.sources } else { &numbering.targets };
         let (tables, bound) =
-            ([&numbering.sources[..], &numbering.targets], numbering.count + numbering.side_len());
-        let map = CellMap::new(self.space(), functions.node_count(), tables, bound, Some(&wanted))?;
-        // The shares of the other cells must stay zero.
-        let exchange = Mutex::new(Exchange::new(functions, C)?);
-        Ok(Self { wanted: Some(wanted), filtered_map: Some(map), exchange, ..self })
+            ([&numbering.sources[..], targets], numbering.count + exchange.side_len());
+        let map = CellMap::new(
+            self.space(),
+            functions.node_count(),
+            tables,
+            bound,
+            self.wanted.as_deref(),
+        )?;
+        Ok(Self { own_map: Some(map), exchange: exchange.into(), ..self })
+    }
+
+    fn map(&self) -> &CellMap {
+        self.own_map.as_ref().unwrap_or(self.functions.map())
     }
 
     /// Its function space.
@@ -172,8 +200,7 @@ impl<T: Precision, const C: usize> MatrixFree<T, C> {
         v: &mut View<T>,
         adds: bool,
     ) -> spelt::Result<()> {
-        let (map, mut exchange) =
-            (self.filtered_map.as_ref().unwrap_or(self.functions.map()), lock(&self.exchange));
+        let (map, mut exchange) = (self.map(), lock(&self.exchange));
         let (source, sink) = (exchange.source(map, u)?, exchange.sink(map, v, adds)?);
         self.run(physics, map.pack_count, &map.packs, &source, &sink)?;
         exchange.finish(v)

@@ -125,11 +125,7 @@ pub struct PointData<T> {
 impl<T: Precision> PointData<T> {
     /// In portable code, the number at a point.
     pub fn get(&self, point: &Point<T>) -> Lanes<T> {
-        self.at(point.number)
-    }
-
-    pub(super) fn at(&self, number: u32) -> Lanes<T> {
-        load(&self.values, (number as usize).min(self.last))
+        load(&self.values, (point.number as usize).min(self.last))
     }
 }
 

@@ -4,6 +4,7 @@ use spelt::prelude::*;
 use spelt_kernels::sparse::Csr;
 
 use super::MatrixFree;
+use super::nodes::{NodeData, NodeLayout};
 use super::physics::{Physics, Precision};
 use super::resample::{table_sink, table_source};
 use crate::error::Result;
@@ -16,8 +17,8 @@ pub(super) struct Probe<'a, T, const C: usize> {
     packs: Option<Indices>,
     /// The place of each of the mesh's packs among those.
     slot_of_pack: Vec<usize>,
-    input: View<T>,
-    output: View<T>,
+    input: NodeData<T>,
+    output: NodeData<T>,
 }
 
 impl<'a, T: Precision, const C: usize> Probe<'a, T, C> {
@@ -32,7 +33,7 @@ impl<'a, T: Precision, const C: usize> Probe<'a, T, C> {
         packs.dedup();
         let mut slot_of_pack = vec![0; functions.map().pack_count];
         packs.iter().enumerate().for_each(|(slot, &pack)| slot_of_pack[pack as usize] = slot);
-        let len = C * packs.len() * functions.node_count() * width;
+        let layout = NodeLayout::new(operator, packs.len());
         Ok(Self {
             operator,
             cells,
@@ -41,8 +42,8 @@ impl<'a, T: Precision, const C: usize> Probe<'a, T, C> {
                 slot_of_pack.len(),
             )?),
             slot_of_pack,
-            input: View::zeros(space, "probe", len)?,
-            output: View::zeros(space, "probe's image", len)?,
+            input: layout.zeros(space, C)?,
+            output: layout.zeros(space, C)?,
         })
     }
 
@@ -51,11 +52,12 @@ impl<'a, T: Precision, const C: usize> Probe<'a, T, C> {
     }
 
     fn place(&self, cell: usize, component: usize, node: usize) -> usize {
-        let (nodes, width) =
-            (self.operator.functions.node_count(), self.operator.space().limits().lane_width);
-        component * (self.input.len() / C)
-            + (self.slot_of_pack[cell / width] * nodes + node) * width
-            + cell % width
+        let width = self.operator.space().limits().lane_width;
+        self.input.layout.index(
+            self.slot_of_pack[cell / width] * width + cell % width,
+            component,
+            node,
+        )
     }
 
     /// The images of vectors that are zero but for `terms(cell)`, as nodes and values, in one component.
@@ -65,17 +67,18 @@ impl<'a, T: Precision, const C: usize> Probe<'a, T, C> {
         component: usize,
         terms: impl Fn(usize) -> I,
     ) -> Result<Vec<T>> {
-        let mut input = vec![T::ZERO; self.input.len()];
+        let mut input = vec![T::ZERO; self.input.values.len()];
         for &cell in &self.cells {
             terms(cell).into_iter().for_each(|(node, value)| {
                 input[self.place(cell, component, node)] = T::from_f64(value)
             });
         }
-        self.input.copy_from_slice(&input)?;
+        self.input.values.copy_from_slice(&input)?;
         let pack_count = self.packs.as_ref().map_or(0, |packs| packs.extent(0));
-        let (source, sink) = (table_source(&self.input, C)?, table_sink(&mut self.output, C));
+        let (source, sink) =
+            (table_source(&self.input.values, C)?, table_sink(&mut self.output.values, C));
         self.operator.run(physics, pack_count, &self.packs, &source, &sink)?;
-        Ok(self.output.to_vec()?)
+        Ok(self.output.values.to_vec()?)
     }
 
     pub fn image(&self, images: &[T], cell: usize, component: usize, node: usize) -> f64 {

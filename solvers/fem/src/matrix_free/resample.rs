@@ -6,7 +6,7 @@ use spelt::Result;
 use spelt::prelude::*;
 
 use super::Precision;
-use super::map::{Beyond, Components, Sink, Source};
+use super::map::{Beyond, Components, Sink, Source, Store};
 use crate::space::FunctionSpace;
 
 /// About how many numbers a team of a device works on.
@@ -148,7 +148,7 @@ pub fn table_sink<T: Precision>(table: &mut View<T>, components: usize) -> Sink<
     Sink {
         indices: None,
         values: Components::to_write(table, components),
-        adds: Const::new(false),
+        store: Store::Set,
         side: None,
     }
 }

@@ -4,10 +4,10 @@ use rayon::prelude::*;
 use spelt::prelude::*;
 use spelt_kernels::vector;
 
+use super::Precision;
 use super::exchange::Exchange;
 use super::geometry::{COEFFICIENTS, Geometry};
 use super::resample::{Resampler, table_sink};
-use super::{PointData, Precision};
 use crate::basis::Quadrature;
 use crate::error::Result;
 use crate::space::FunctionSpace;
@@ -74,8 +74,8 @@ fn curved<T: Precision>(functions: &FunctionSpace, quadrature: Quadrature) -> Re
     let positions = functions.interpolate(|position| position);
     let (mut exchange, mut exact) =
         (Exchange::<f64>::new(functions, 1)?, View::<f64>::zeros(space, "map", len)?);
-    let mut tables = Vec::new();
-    for slope_axis in [None, Some(0), Some(1), Some(2)] {
+    let mut tables = View::<T, 2>::zeros(space, "maps", [12, len])?;
+    for (kind, slope_axis) in [None, Some(0), Some(1), Some(2)].into_iter().enumerate() {
         let resampler = Resampler::to_points(functions, &points, slope_axis)?;
         for axis in 0..3 {
             let coordinate: Vec<_> = positions.iter().map(|position| position[axis]).collect();
@@ -85,10 +85,8 @@ fn curved<T: Precision>(functions: &FunctionSpace, quadrature: Quadrature) -> Re
             if dim == 2 && (slope_axis, axis) == (Some(1), 2) {
                 exact.fill(FLAT_TANGENT_Z)?;
             }
-            let mut table = View::<T>::zeros(space, "map", len)?;
-            vector::convert(&exact, &mut table)?;
-            tables.push(PointData::new(table));
+            vector::convert(&exact, &mut tables.subview_mut((3 * kind + axis, ..))?)?;
         }
     }
-    Ok(Geometry::Curved(tables.try_into().ok().expect("there are three tables of four kinds")))
+    Ok(Geometry::Curved(tables, len / space.limits().lane_width - 1))
 }

@@ -6,6 +6,8 @@ use spelt::Limits;
 /// has nearly two warps' worth of lines itself.
 const SHARED_TEAM: usize = 128;
 const LINES_OF_OWN_TEAM: usize = 49;
+/// A plane of up to so many nodes a side fits the registers of a thread.
+const PLANE_NODES: usize = 3;
 const WARP: usize = 32;
 /// On-chip memory serves so many bytes at once, from banks of four.
 const BANK_BYTES: usize = 128;
@@ -15,6 +17,10 @@ pub struct Tiling {
     /// The packs of a team.
     pub slots: usize,
     pub threads: usize,
+    /// How many arrays a component needs.
+    pub parts: usize,
+    /// Whether a thread takes a whole plane, in place of a line.
+    pub by_planes: bool,
     /// How many teams a processor should hold, or 0 to leave that open.
     pub side_by_side: u32,
     /// The extents `[z, y, x]` of a pack's scratch.
@@ -35,7 +41,14 @@ impl Tiling {
         let (tight, lines) = ([points[0], points[1], nodes[2]], points[0] * points[1]);
         // A thread of the CPU is a whole team.
         if limits.lane_width > limits.subgroup_width {
-            return Self { slots: 1, threads: 1, side_by_side: 0, padded: tight };
+            return Self {
+                slots: 1,
+                threads: 1,
+                parts: arrays,
+                by_planes: true,
+                side_by_side: 0,
+                padded: tight,
+            };
         }
         // Some of the scratch is kept for the geometry and the indices.
         let fits = |slots: usize, extents: [usize; 3]| {
@@ -43,16 +56,32 @@ impl Tiling {
             slots * (size * numbers + size_of::<u32>() * nodes.iter().product::<usize>()) + 128
                 <= limits.max_scratch_bytes
         };
-        // An odd side of points, over an even one of nodes, fills warps badly unless a thread takes
-        // two lines in turn.
-        let is_ragged = points[1] > nodes[1] && lines % 2 == 1 && lines <= LINES_OF_OWN_TEAM;
-        let (rounds, shared) = (1 + usize::from(is_ragged), SHARED_TEAM.min(limits.max_team_size));
-        let most = if lines < LINES_OF_OWN_TEAM || is_ragged { rounds * shared / lines } else { 1 };
+        // An odd side of points over an even one of nodes fills warps badly, and so do 36 lines,
+        // unless a thread takes two lines in turn.
+        let is_ragged = points[1] > nodes[1]
+            && lines <= LINES_OF_OWN_TEAM
+            && (lines % 2 == 1 || lines > WARP && arrays > 1);
+        let by_planes = (2..=PLANE_NODES).contains(&nodes[1])
+            && points[1] <= PLANE_NODES + 1
+            && components == 1;
+        let shared = SHARED_TEAM.min(limits.max_team_size);
+        let (items, rounds) =
+            if by_planes { (points[0], 1) } else { (lines, 1 + usize::from(is_ragged)) };
+        let most = match by_planes {
+            true => WARP.min(shared / items),
+            false if lines < LINES_OF_OWN_TEAM || is_ragged => rounds * shared / lines,
+            false => 1,
+        };
         let slots = (1..=most).rfind(|&slots| fits(slots, tight)).unwrap_or(1);
         let threads =
-            (slots * lines).div_ceil(rounds).next_multiple_of(WARP).min(limits.max_team_size);
-        // Left alone, a compiler gives the longest lines so many registers that two teams fill a processor.
-        let side_by_side = if lines > SHARED_TEAM && components == 1 && arrays > 1 { 3 } else { 0 };
+            (slots * items).div_ceil(rounds).next_multiple_of(WARP).min(limits.max_team_size);
+        // Left alone, a compiler spends registers that cost a processor one team.
+        let side_by_side = match lines {
+            _ if components > 1 || arrays == 1 || by_planes => 0,
+            25 if is_ragged => 5,
+            _ if lines > SHARED_TEAM => 3,
+            _ => 0,
+        };
 
         let paddings = (0..64).map(|k| [tight[0] + k / 16, tight[1] + k / 4 % 4, tight[2] + k % 4]);
         let cost = |&[z, y, x]: &[usize; 3]| {
@@ -63,6 +92,8 @@ impl Tiling {
                 ([slots, points[0], 1, nodes[2]], 2 * nodes[1] + 3 * points[1]),
                 ([slots, points[0], points[1], 1], 3 * nodes[2]),
             ];
+            let planes = [phases[0], ([slots, points[0], 1, 1], 3 * nodes[1] * nodes[2])];
+            let phases = if by_planes { &planes[..] } else { &phases };
             let passes: usize =
                 phases.iter().map(|&(items, moved)| moved * passes(items, strides, banks)).sum();
             // Memory counts too, as it limits how many teams run at once.
@@ -70,7 +101,7 @@ impl Tiling {
         };
         let padded =
             paddings.filter(|&extents| fits(slots, extents)).min_by_key(cost).unwrap_or(tight);
-        Self { slots, threads, side_by_side, padded }
+        Self { slots, threads, parts: arrays, by_planes, side_by_side, padded }
     }
 }
 

@@ -6,7 +6,7 @@ use spelt_kernels::iterative::Transfer;
 
 use super::Precision;
 use super::exchange::Exchange;
-use super::map::{Beyond, Components, Sink, Source};
+use super::map::{Beyond, Components, Sink, Source, Store};
 use super::resample::Resampler;
 use crate::space::FunctionSpace;
 
@@ -41,7 +41,7 @@ impl<T: Precision> Transfer<T> for DegreeTransfer<T> {
         let owners = Sink {
             indices: Some(self.fine.map().targets.share()),
             values: Components::to_write(fine, self.components),
-            adds: Const::new(true),
+            store: Store::Add,
             side: None,
         };
         self.up.run(&self.exchange.source(self.coarse.map(), coarse)?, &owners, self.components)

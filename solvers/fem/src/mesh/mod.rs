@@ -158,6 +158,10 @@ impl Mesh {
         (0..self.cell_count()).map(piece).collect()
     }
 
+    pub(crate) fn is_clone_of(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.leaves, &other.leaves)
+    }
+
     pub(crate) fn node(&self, cell: usize) -> &Node {
         &self.forest.nodes[self.leaves[cell] as usize]
     }

@@ -23,6 +23,7 @@ struct Program {
     code: View<Instruction>,
     /// The instructions of each cell.
     spans: View<[u32; 2]>,
+    unit: f64,
 }
 
 #[portable]
@@ -32,7 +33,9 @@ impl<T: Precision> PointFunction<T> for Program {
         Lanes::from_fn(|lane| {
             let [first, end] = self.spans[cells.lane(lane).min(self.spans.len() - 1)];
             let position = position.map(|x| x.lane(lane).to_f64());
-            T::from_f64(evaluate(first as usize, end as usize, |k| self.code[k], position))
+            T::from_f64(
+                evaluate(first as usize, end as usize, |k| self.code[k], position) / self.unit,
+            )
         })
     }
 }
@@ -46,12 +49,13 @@ impl<'a> Piecewise<'a> {
         self.special.get(&material).unwrap_or(&self.usual)
     }
 
-    pub fn on<T: Precision>(&self, cells: &MatrixFree<T>) -> Result<Coefficient<T>> {
+    /// Its values in multiples of `unit`.
+    pub fn on<T: Precision>(&self, cells: &MatrixFree<T>, unit: f64) -> Result<Coefficient<T>> {
         if let Some(value) = self.usual.constant().filter(|_| self.special.is_empty()) {
-            return Ok(match value {
+            return Ok(match value / unit {
                 0.0 => Coefficient::Zero,
                 1.0 => Coefficient::One,
-                _ => Coefficient::Constant(T::from_f64(value)),
+                value => Coefficient::Constant(T::from_f64(value)),
             });
         }
         let (space, mesh, mut code) = (cells.space(), cells.functions().mesh(), Vec::new());
@@ -68,6 +72,7 @@ impl<'a> Piecewise<'a> {
         let program = Program {
             code: View::from_slice(space, "formulas", &code)?,
             spans: View::from_slice(space, "spans", &spans)?,
+            unit,
         };
         Ok(Coefficient::Table(cells.tabulate(&program)?))
     }
@@ -79,7 +84,7 @@ impl<'a> Piecewise<'a> {
         least: f64,
         demand: &str,
     ) -> Result<Coefficient<f64>> {
-        let coefficient = self.on(cells)?;
+        let coefficient = self.on(cells, 1.0)?;
         let fault = match &coefficient {
             Coefficient::Table(table) => {
                 let values = table.values();

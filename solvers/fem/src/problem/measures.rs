@@ -4,6 +4,7 @@ use spelt::prelude::*;
 use spelt_kernels::vector;
 
 use super::coefficients::Piecewise;
+use super::unit_near;
 use crate::basis::Quadrature;
 use crate::error::Result;
 use crate::expression::Expression;
@@ -27,16 +28,23 @@ pub struct Measures {
 }
 
 #[portable]
-struct SquaredError {
+struct Deviation {
     found: PointData<f64>,
     exact: Coefficient<f64>,
 }
 
 #[portable]
-impl PointFunction<f64> for SquaredError {
+impl PointFunction<f64> for Deviation {
     fn at(&self, point: &Point<f64>) -> Lanes<f64> {
-        (self.found.get(point) - self.exact.get(point)).powi(2)
+        self.found.get(point) - self.exact.get(point)
     }
+}
+
+/// Divides `x` by about its largest entry, so that its squares stay in range, and gives that.
+fn normalise(x: &mut View<f64>) -> Result<f64> {
+    let unit = unit_near(vector::norm_max(x)?);
+    vector::scale(unit.recip(), x)?;
+    Ok(unit)
 }
 
 impl Measures {
@@ -58,21 +66,24 @@ impl Measures {
                 f64::MIN,
                 "finite",
             )?;
-            let squares =
-                cells.tabulate(&SquaredError { found: cells.sample(u, 0)?.value, exact })?;
-            Ok::<_, crate::Error>(
-                cells
-                    .integral(&Helmholtz::new(Coefficient::Zero, Coefficient::Table(squares)), &w)?
-                    .sqrt(),
-            )
+            let mut errors =
+                cells.tabulate(&Deviation { found: cells.sample(u, 0)?.value, exact })?;
+            let (unit, mut squares) = (normalise(errors.values_mut())?, cells.point_data()?);
+            vector::multiply(errors.values(), errors.values(), squares.values_mut())?;
+            let weighted = Helmholtz::new(Coefficient::Zero, Coefficient::Table(squares));
+            Ok::<_, crate::Error>(unit * cells.integral(&weighted, &w)?.sqrt())
         };
         let l2_error = exact.map(l2_error).transpose()?;
 
-        cells.apply(&mass, u, &mut image)?;
-        let (integral, l2) = (vector::sum(&image)?, vector::dot(u, &image)?.sqrt());
+        let mut u = u.duplicate()?;
+        let unit = normalise(&mut u)?;
+        cells.apply(&mass, &u, &mut image)?;
+        let (integral, l2) = (vector::sum(&image)?, vector::dot(&u, &image)?.sqrt());
         // A large mean would cost the gradient's norm its digits.
-        vector::axpby(1.0, u, -integral / volume, &mut w)?;
+        vector::axpby(1.0, &u, -integral / volume, &mut w)?;
         cells.apply(&Helmholtz::new(Coefficient::One, Coefficient::Zero), &w, &mut image)?;
-        Ok(Self { volume, integral, l2, h1: vector::dot(&w, &image)?.abs().sqrt(), l2_error })
+        let [integral, l2, h1] =
+            [integral, l2, vector::dot(&w, &image)?.abs().sqrt()].map(|x| unit * x);
+        Ok(Self { volume, integral, l2, h1, l2_error })
     }
 }

@@ -13,7 +13,7 @@ use serde::Deserialize;
 use spelt_io::{TextFile, folder_of};
 
 pub use self::measures::Measures;
-pub use self::solve::Solution;
+pub use self::solve::{Event, Solution};
 pub use self::source::MeshSource;
 use crate::error::{Error, Result, require};
 use crate::expression::Expression;
@@ -200,6 +200,11 @@ impl Problem {
         check_ids("material", self.material.keys(), materials)?;
         check_ids("boundary", self.boundary.keys(), mesh.boundary().map(|face| face.id))
     }
+}
+
+/// A power of two near `size`, dividing by which changes no digit.
+fn unit_near(size: f64) -> f64 {
+    if size > 0.0 { 2f64.powi((size.log2() as i32).clamp(-1000, 1000)) } else { 1.0 }
 }
 
 /// An id that the mesh lacks is most likely a slip, which would silently solve another problem.

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use spelt::prelude::*;
-use spelt_kernels::iterative::{Boxed, Chebyshev, Ending, Jacobi, Krylov, Outcome, Settings};
+use spelt_kernels::iterative::{
+    Boxed, Chebyshev, Ending, Jacobi, Krylov, Outcome, Progress, Settings,
+};
 use spelt_kernels::vector;
 
-use super::{Condition, Measures, Preconditioner, Problem};
+use super::{Condition, Measures, Preconditioner, Problem, unit_near};
 use crate::basis::{Quadrature, digits};
 use crate::error::{Error, Result, require};
 use crate::estimate::kelly_indicators;
@@ -38,6 +40,26 @@ pub struct Solution {
     pub setup_seconds: f64,
     /// Of the conjugate gradients.
     pub solve_seconds: f64,
+}
+
+/// What [`Problem::solve`] reports on its way.
+#[derive(Clone, Copy)]
+pub enum Event<'a> {
+    /// The set-up of a solve begins this part.
+    Preparing(&'static str),
+    /// The conjugate gradients have come so far.
+    Iterating(Progress),
+    /// It has the solution on one mesh.
+    Solved(&'a Solution),
+}
+
+fn magnitude(coefficient: &Coefficient<f64>) -> spelt::Result<f64> {
+    match coefficient {
+        Coefficient::Zero => Ok(0.0),
+        Coefficient::One => Ok(1.0),
+        Coefficient::Constant(value) => Ok(value.abs()),
+        Coefficient::Table(table) => vector::norm_max(table.values()),
+    }
 }
 
 /// The condition on each boundary id of a mesh.
@@ -94,11 +116,13 @@ impl Conditions {
 }
 
 impl Problem {
-    /// Makes the mesh and solves on it, and again after each adaptive step. `observe` sees each solution.
-    pub fn solve(&self, space: &ExecSpace, mut observe: impl FnMut(&Solution)) -> Result<Solution> {
+    /// Makes the mesh and solves on it, and again after each adaptive step.
+    pub fn solve(&self, space: &ExecSpace, mut observe: impl FnMut(Event)) -> Result<Solution> {
+        observe(Event::Preparing("the mesh"));
         let mut mesh = self.mesh.load(self.dim)?.refined(self.refine)?;
         for _ in 0..self.adapt {
-            let solution = self.solve_on(space, &mesh).inspect(&mut observe)?;
+            let solution = self.solve_observed(space, &mesh, &mut observe)?;
+            observe(Event::Preparing("the next mesh"));
             let indicators = self.indicators(&solution);
             if indicators.iter().all(|&indicator| indicator == 0.0) {
                 return Ok(solution);
@@ -111,7 +135,7 @@ impl Problem {
                 *sorted.select_nth_unstable_by(rank, |a, b| b.total_cmp(a)).1 * (1.0 - 1e-6);
             mesh = mesh.refined_where(|cell| indicators[cell] >= least.max(f64::MIN_POSITIVE))?;
         }
-        self.solve_on(space, &mesh).inspect(observe)
+        self.solve_observed(space, &mesh, &mut observe)
     }
 
     /// Kelly's indicator of the error in each cell.
@@ -125,7 +149,16 @@ impl Problem {
     /// Solves on `mesh`, in place of its own. Where multigrid fails, as it does for coefficients that
     /// `f32` cannot hold, Chebyshev's preconditioner takes over.
     pub fn solve_on(&self, space: &ExecSpace, mesh: &Mesh) -> Result<Solution> {
-        match self.attempt(space, mesh) {
+        self.solve_observed(space, mesh, &mut |_| {})
+    }
+
+    fn solve_observed(
+        &self,
+        space: &ExecSpace,
+        mesh: &Mesh,
+        observe: &mut dyn FnMut(Event),
+    ) -> Result<Solution> {
+        let solution = match self.attempt(space, mesh, observe) {
             Err(
                 Error::Matrix(_)
                 | Error::NotConverged(Outcome {
@@ -133,15 +166,22 @@ impl Problem {
                 }),
             ) if self.preconditioner == Preconditioner::Multigrid => {
                 Self { preconditioner: Preconditioner::Chebyshev, ..self.clone() }
-                    .attempt(space, mesh)
+                    .attempt(space, mesh, observe)
             }
             outcome => outcome,
-        }
+        };
+        solution.inspect(|solution| observe(Event::Solved(solution)))
     }
 
-    fn attempt(&self, space: &ExecSpace, mesh: &Mesh) -> Result<Solution> {
+    fn attempt(
+        &self,
+        space: &ExecSpace,
+        mesh: &Mesh,
+        observe: &mut dyn FnMut(Event),
+    ) -> Result<Solution> {
         let stopwatch = Instant::now();
         self.check(mesh)?;
+        observe(Event::Preparing("the unknowns"));
         let functions = FunctionSpace::new(space, mesh, self.degree)?;
         let mut conditions = Conditions(BTreeMap::new());
         for face in mesh.boundary() {
@@ -150,6 +190,7 @@ impl Problem {
         let fixed =
             Arc::new(FixedUnknowns::on_boundary(&functions, 1, |id, _| conditions.is_fixed(id))?);
         let quadrature = Quadrature::Gauss(self.quadrature.unwrap_or(self.degree + 1));
+        observe(Event::Preparing("the operator"));
         let cells = Arc::new(MatrixFree::with_quadrature(&functions, quadrature)?);
         let mut physics = self.physics(&cells)?;
         self.check_unique(mesh, &conditions, quadrature)?;
@@ -165,6 +206,7 @@ impl Problem {
 
         let free_count = len - fixed.entries().len();
         let operator = LinearOperator { cells, physics, fixed };
+        observe(Event::Preparing("the preconditioner"));
         let preconditioner = self.precondition(&operator, &conditions)?;
         let settings = Settings {
             tolerance: self.tolerance,
@@ -175,8 +217,15 @@ impl Problem {
         space.fence()?;
         let setup = stopwatch.elapsed();
 
-        let outcome = solver.solve(&b, &mut correction)?;
+        let outcome = solver.solve_watched(
+            &b,
+            &mut correction,
+            Some(&mut |progress| observe(Event::Iterating(progress))),
+        )?;
         let solve_seconds = (stopwatch.elapsed() - setup).as_secs_f64();
+        require(!vector::norm_max(&correction)?.is_infinite(), || {
+            "the solution is too large for a 64-bit number; use other units".into()
+        })?;
         if !outcome.is_converged() {
             return Err(Error::NotConverged(outcome));
         }
@@ -259,10 +308,13 @@ impl Problem {
             Preconditioner::Multigrid => {
                 let [a, c, _] = self.coefficients();
                 let hierarchy = Hierarchy::new(cells.functions(), |id, _| conditions.is_fixed(id))?;
-                Some(
-                    hierarchy
-                        .preconditioner(|level| Ok(Helmholtz::new(a.on(level)?, c.on(level)?)))?,
-                )
+                // Coefficients far from 1 would leave the range of `f32`. Conjugate gradients do not mind
+                // a factor in the preconditioner.
+                let size = magnitude(&physics.a)?.max(magnitude(&physics.c)?);
+                let unit = if (1e-9..1e9).contains(&size) { 1.0 } else { unit_near(size) };
+                Some(hierarchy.preconditioner(|level| {
+                    Ok(Helmholtz::new(a.on(level, unit)?, c.on(level, unit)?))
+                })?)
             }
         })
     }

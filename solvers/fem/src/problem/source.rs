@@ -6,7 +6,7 @@ use std::str::FromStr;
 use serde::Deserialize;
 
 use crate::error::{Error, Result, require};
-use crate::formats::gmsh;
+use crate::formats::read_mesh;
 use crate::mesh::Mesh;
 
 /// Where a mesh comes from. As text it is `cube:N`, `warp:N`, `lshape`, `ball`, `shell` or a path.
@@ -23,7 +23,7 @@ pub enum MeshSource {
     Ball,
     /// [`Mesh::shell`].
     Shell,
-    /// A file of Gmsh's.
+    /// A file for [`read_mesh`].
     File(PathBuf),
 }
 
@@ -38,7 +38,7 @@ impl MeshSource {
             Self::Ball => Mesh::ball(built_in),
             Self::Shell => Mesh::shell(built_in),
             Self::File(path) => {
-                let mesh = gmsh::read(&spelt_io::TextFile::read(path)?)?;
+                let mesh = read_mesh(&spelt_io::TextFile::read(path)?)?;
                 require(dim.is_none_or(|dim| dim == mesh.dim()), || {
                     format!(
                         "{}: the mesh has dimension {}, not {built_in}",

@@ -1,7 +1,7 @@
 //! Reading Gmsh's files.
 
 use spelt::ExecSpace;
-use spelt_fem::formats::gmsh;
+use spelt_fem::formats::read_mesh;
 use spelt_fem::{Mesh, Problem, Result};
 use spelt_io::TextFile;
 
@@ -16,7 +16,7 @@ $Elements\n5\n1 1 2 7 1 10 40\n2 1 2 8 2 30 60\n3 1 2 9 3 20 50\n\
 4 3 2 1 1 10 20 50 40\n5 3 1 2 20 50 60 30\n$EndElements\n";
 
 fn read(text: &str) -> Result<Mesh> {
-    gmsh::read(&TextFile::from_bytes("mesh.msh", text.as_bytes()))
+    read_mesh(&TextFile::from_bytes("mesh.msh", text.as_bytes()))
 }
 
 fn volume(mesh: &Mesh) -> f64 {

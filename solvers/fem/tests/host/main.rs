@@ -3,6 +3,7 @@
 mod expressions;
 mod gmsh;
 mod method;
+mod other_formats;
 #[path = "../suite/reference.rs"]
 mod reference;
 
@@ -47,6 +48,26 @@ fn bad_problems_are_refused() {
     ] {
         assert_refused(solve(text), expected);
     }
+}
+
+#[test]
+fn the_size_of_the_numbers_changes_nothing() {
+    let run = |a: f64, f: f64| {
+        solve(&format!("mesh = 'lshape'\ndim = 2\nadapt = 2\nexact = 0\na = {a:e}\nf = {f:e}"))
+            .unwrap()
+    };
+    let usual = run(1.0, 1.0);
+    for (a, f) in [(1.0, 1e200), (1.0, 1e-200), (1e200, 1.0), (1e-60, 1e-60)] {
+        let Solution { measures, values, preconditioner, .. } = run(a, f);
+        assert_eq!((values.len(), preconditioner), (usual.values.len(), usual.preconditioner));
+        reference::assert_close("L2 norm", measures.l2 * a / f, usual.measures.l2, 1e-10);
+        reference::assert_close("H1 norm", measures.h1 * a / f, usual.measures.h1, 1e-10);
+        reference::assert_close("error", measures.l2_error.unwrap(), measures.l2, 1e-10);
+    }
+    assert_refused(
+        solve("mesh = 'cube:2'\na = 1e-200\nf = 1e200"),
+        "too large for a 64-bit number",
+    );
 }
 
 #[test]

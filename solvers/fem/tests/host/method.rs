@@ -3,7 +3,7 @@
 use std::f64::consts::PI;
 
 use spelt::ExecSpace;
-use spelt_fem::formats::{Plot, gmsh};
+use spelt_fem::formats::{Plot, read_mesh};
 use spelt_fem::{FunctionSpace, Mesh, kelly_indicators};
 use spelt_io::TextFile;
 
@@ -13,7 +13,7 @@ use crate::{problem, solve};
 #[test]
 fn a_linear_solution_is_exact_on_every_mesh() {
     let fichera =
-        gmsh::read(&TextFile::from_bytes("fichera", include_bytes!("../data/fichera_v41.msh")));
+        read_mesh(&TextFile::from_bytes("fichera", include_bytes!("../data/fichera_v41.msh")));
     let meshes = [
         fichera,
         Mesh::l_shape(3),

@@ -4,8 +4,8 @@ use std::array;
 
 use spelt::prelude::*;
 use spelt_fem::{
-    Coefficient, FunctionSpace, Helmholtz, Jet, MatrixFree, Mesh, Physics, Point, PointField,
-    PointFunction, Precision, Result,
+    Coefficient, FunctionSpace, Helmholtz, Jet, MatrixFree, Mesh, MixedLoop, NodeData, Physics,
+    Point, PointField, PointFunction, Precision, Quadrature, Result, Scatter,
 };
 use spelt_kernels::{Vec3, vector};
 
@@ -108,6 +108,52 @@ spelt::backend_tests! {
         let mut diagonal = some.diagonal(&helmholtz())?;
         vector::axpy(1.0, &others.diagonal(&helmholtz())?, &mut diagonal)?;
         assert_same(&diagonal.to_vec()?, &whole.diagonal(&helmholtz())?.to_vec()?, 1e-14);
+    }
+
+    fn atomic_additions_give_the_same_sums(space) {
+        let functions = FunctionSpace::new(space, &all_but_one_refined(2)?, 2)?;
+        let ordered = MatrixFree::<f64>::new(&functions)?.filtered(|cell| cell != 3)?;
+        let atomic = MatrixFree::new(&functions)?.with_scatter(Scatter::Atomic)?.filtered(|cell| cell != 3)?;
+        let u = rough(&ordered)?;
+        assert_same(&image(&atomic, &helmholtz(), &u)?, &image(&ordered, &helmholtz(), &u)?, 1e-14);
+        assert!(atomic.memory_bytes() < ordered.memory_bytes());
+    }
+
+    fn the_stages_make_up_the_loop_and_show_each_cells_nodes(space) {
+        let functions = FunctionSpace::new(space, &all_but_one_refined(2)?, 2)?;
+        let cells = MatrixFree::<f64, 2>::new(&functions)?;
+        let u = View::from_slice(space, "u", &[0, 1].map(|axis| functions.interpolate(|point| point[axis])).concat())?;
+        let (mut given, mut tested, mut v) = (cells.node_data()?, cells.node_data()?, cells.vector("v")?);
+        cells.read_nodes(&u, &mut given)?;
+        let found = given.values.to_vec()?;
+        for (cell, node) in (0..functions.mesh().cell_count()).flat_map(|cell| (0..9).map(move |node| (cell, node))) {
+            let position = functions.mesh().position(cell, [node % 3, node / 3, 0].map(|step| step as f64 / 2.0));
+            assert_same(&[0, 1, 0].map(|c| found[given.layout.index(cell, c, node)] + 1.0), &[0, 1, 0].map(|c| position[c] + 1.0), 1e-14);
+        }
+
+        cells.apply_to_nodes(&Tangle, &given, &mut tested)?;
+        let NodeData { values, layout } = &mut tested;
+        let layout = *layout;
+        parallel_for!(space, 0..values.len(), |i| values[i] *= (1 + layout.locate(i)[1]) as f64)?;
+        cells.add_nodes(&tested, &mut v)?;
+        let mut expected = image(&cells, &Tangle, &u)?;
+        expected[functions.unknown_count()..].iter_mut().for_each(|entry| *entry *= 2.0);
+        assert_same(&v.to_vec()?, &expected, 1e-14);
+    }
+
+    fn components_of_two_degrees_couple_as_in_one(space) {
+        let mesh = all_but_one_refined(2)?;
+        let (low, high) = (FunctionSpace::new(space, &mesh, 1)?, FunctionSpace::new(space, &mesh, 2)?);
+        let mixed = MixedLoop::<f64, 2>::new([&low, &high], Quadrature::Gauss(3))?;
+        let field = |first: &FunctionSpace, slope: f64| {
+            let parts = [first.interpolate(|[x, y, _]| 1.0 + x + slope * y), high.interpolate(|[x, y, _]| (slope * x * y).sin())];
+            View::from_slice(space, "field", &parts.concat())
+        };
+        let (mut v, mut w) = (mixed.vector("v")?, mixed.cells().vector("w")?);
+        mixed.apply(&Tangle, &field(&low, 2.0)?, &mut v)?;
+        mixed.cells().apply(&Tangle, &field(&high, 2.0)?, &mut w)?;
+        assert_same(&v.to_vec()?[mixed.range(1)], &w.to_vec()?[high.unknown_count()..], 1e-13);
+        assert_close("form", vector::dot(&field(&low, -3.0)?, &v)?, vector::dot(&field(&high, -3.0)?, &w)?, 1e-13);
     }
 
     fn a_linear_field_is_sampled_exactly_on_curved_cells(space) {

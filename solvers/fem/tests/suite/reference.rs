@@ -1,7 +1,7 @@
 //! The solves of `data/solves.csv`.
 
 use spelt::prelude::*;
-use spelt_fem::formats::gmsh;
+use spelt_fem::formats::read_mesh;
 use spelt_fem::{Coefficient, MatrixFree, Mesh, Preconditioner, Problem, Quadrature, Result};
 use spelt_io::TextFile;
 use spelt_kernels::vector;
@@ -44,13 +44,13 @@ impl Case {
             ("cube", side) => Mesh::cube(dim, side.parse().unwrap()),
             ("warp", side) => Mesh::warped_cube(dim, side.parse().unwrap()),
             _ if name == OWN_FILE => {
-                gmsh::read(&TextFile::from_bytes(name, include_bytes!("../data/fichera_v41.msh")))
+                read_mesh(&TextFile::from_bytes(name, include_bytes!("../data/fichera_v41.msh")))
             }
             _ => {
                 let folder =
                     std::env::var("SPELT_REFERENCE").expect("SPELT_REFERENCE names a folder");
                 let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-                gmsh::read(&TextFile::read(&root.join(folder).join("fem/meshes").join(name))?)
+                read_mesh(&TextFile::read(&root.join(folder).join("fem/meshes").join(name))?)
             }
         };
         (0..self.count("adapt")).try_fold(mesh?.refined(self.count("refine"))?, |mesh, step| {

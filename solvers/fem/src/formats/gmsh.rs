@@ -1,10 +1,11 @@
-//! The sections of each version of the format.
+//! Gmsh's text files, of versions 1, 2, 4.0 and 4.1. An element's id is its physical group.
 
 use std::collections::HashMap;
 
-use spelt_io::{Line, Result, TextFile, parse_number, quoted};
+use spelt_io::{Line, Result, TextFile, parse_number};
 
-use super::{Content, Element};
+use super::elements::{CURVED_LINE, CURVED_QUAD, Content, Element, HEX, LINE, Layout, POINT, QUAD};
+use super::record::{Record, truncated, whole};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Version {
@@ -14,37 +15,40 @@ enum Version {
     FourOne,
 }
 
-/// A line of numbers.
-struct Record<'a> {
-    line: Line<'a>,
-    words: Vec<&'a str>,
+const CURVED_HEX: Layout = (
+    3,
+    &[
+        0, 8, 1, 9, 20, 11, 3, 13, 2, 10, 21, 12, 22, 26, 23, 15, 24, 14, 4, 16, 5, 17, 25, 18, 7,
+        19, 6,
+    ],
+);
+
+fn layout(kind: u64) -> Result<Layout, String> {
+    let (what, remedy) = match kind {
+        15 => return Ok(POINT),
+        1 => return Ok(LINE),
+        8 => return Ok(CURVED_LINE),
+        3 => return Ok(QUAD),
+        10 => return Ok(CURVED_QUAD),
+        5 => return Ok(HEX),
+        12 => return Ok(CURVED_HEX),
+        2 | 9 => (
+            "a triangle",
+            "only quadrilaterals and hexahedra can be used, which Mesh.SubdivisionAlgorithm makes",
+        ),
+        4 | 11 => (
+            "a tetrahedron",
+            "only hexahedra can be used, into which Mesh.SubdivisionAlgorithm = 2 cuts tetrahedra",
+        ),
+        16 | 17 => ("of incomplete second order", "set Mesh.SecondOrderIncomplete = 0"),
+        _ => ("not supported", "use quadrilaterals or hexahedra of order 1 or 2"),
+    };
+    Err(format!("element type {kind} is {what}; {remedy}"))
 }
 
-impl Record<'_> {
-    fn word(&self, k: usize) -> Result<&str> {
-        self.words.get(k).copied().ok_or_else(|| {
-            self.line.error(format!("the line ends after {} numbers, too soon", self.words.len()))
-        })
-    }
-
-    /// The sign of a tag only gives an orientation.
-    fn whole<T: std::str::FromStr>(&self, k: usize) -> Result<T> {
-        let word = self.word(k)?;
-        word.trim_start_matches('-')
-            .parse()
-            .map_err(|_| self.line.error(format!("expected a whole number, not {}", quoted(word))))
-    }
-
-    fn point(&self, first: usize) -> Result<[f64; 3]> {
-        let coordinate = |k| {
-            let word = self.word(k)?;
-            let number = parse_number(word).filter(|number| number.is_finite());
-            number.ok_or_else(|| {
-                self.line.error(format!("expected a finite coordinate, not {}", quoted(word)))
-            })
-        };
-        Ok([coordinate(first)?, coordinate(first + 1)?, coordinate(first + 2)?])
-    }
+/// The sign of a physical tag only gives an orientation.
+fn physical(record: &Record, k: usize) -> Result<u32> {
+    whole(record.line, record.word(k)?.trim_start_matches('-'))
 }
 
 struct Reader<'a, I> {
@@ -56,7 +60,7 @@ struct Reader<'a, I> {
     content: Content<'a>,
 }
 
-pub(super) fn read(file: &TextFile) -> Result<Content<'_>> {
+pub fn read(file: &TextFile) -> Result<Content<'_>> {
     let lines = file.lines().filter(|line| !line.text.trim().is_empty());
     let mut reader = Reader {
         file,
@@ -93,20 +97,13 @@ pub(super) fn read(file: &TextFile) -> Result<Content<'_>> {
 
 impl<'a, I: Iterator<Item = Line<'a>>> Reader<'a, I> {
     fn record(&mut self) -> Result<Record<'a>> {
-        let Some(line) = self.lines.next() else {
-            let cause = "the file ends within a section";
-            return Err(self
-                .file
-                .lines()
-                .last()
-                .map_or_else(|| self.file.error(cause), |line| line.error(cause)));
-        };
+        let line = self.lines.next().ok_or_else(|| truncated(self.file))?;
         if line.text.trim_start().starts_with('$') {
             return Err(
                 line.error("the section ends before it has as many entries as its start says")
             );
         }
-        Ok(Record { line, words: line.text.split_whitespace().collect() })
+        Ok(Record::new(line))
     }
 
     fn format(&mut self) -> Result<()> {
@@ -132,7 +129,7 @@ impl<'a, I: Iterator<Item = Line<'a>>> Reader<'a, I> {
                 let entity = self.record()?;
                 let groups = if dim == 0 && self.version == Version::FourOne { 4 } else { 7 };
                 if entity.whole::<u64>(groups)? > 0 {
-                    self.physicals.insert((dim, entity.whole(0)?), entity.whole(groups + 1)?);
+                    self.physicals.insert((dim, entity.whole(0)?), physical(&entity, groups + 1)?);
                 }
             }
         }
@@ -162,13 +159,7 @@ impl<'a, I: Iterator<Item = Line<'a>>> Reader<'a, I> {
             let are_ids_apart = reader.version == Version::FourOne;
             for _ in 0..count {
                 let (node, content) = (reader.record()?, &mut reader.content);
-                if content
-                    .vertex_of_node
-                    .insert(node.whole(0)?, content.vertex_of_node.len() as u32)
-                    .is_some()
-                {
-                    return Err(node.line.error("an earlier node has this id too"));
-                }
+                content.name_vertex(node.line, node.whole(0)?)?;
                 if !are_ids_apart {
                     content.vertices.push(node.point(1)?);
                 }
@@ -192,18 +183,22 @@ impl<'a, I: Iterator<Item = Line<'a>>> Reader<'a, I> {
                         .copied()
                         .unwrap_or(0))
                 };
-                let (kind, physical, first_node) = match reader.version {
-                    Version::One => (own.whole(1)?, own.whole(2)?, 5),
+                let (kind, id, first_node) = match reader.version {
+                    Version::One => (own.whole(1)?, physical(&own, 2)?, 5),
                     Version::Two => {
                         let tags = usize::from(own.whole::<u16>(2)?);
-                        (own.whole(1)?, if tags > 0 { own.whole(3)? } else { 0 }, 3 + tags)
+                        (own.whole(1)?, if tags > 0 { physical(&own, 3)? } else { 0 }, 3 + tags)
                     }
                     Version::Four => (head.whole(2)?, of_entity(1, 0)?, 1),
                     Version::FourOne => (head.whole(2)?, of_entity(0, 1)?, 1),
                 };
-                let nodes =
-                    (first_node..own.words.len()).map(|k| own.whole(k)).collect::<Result<_>>()?;
-                reader.content.elements.push(Element { line: own.line, kind, physical, nodes });
+                let nodes = own.wholes_from(first_node)?;
+                reader.content.elements.push(Element {
+                    line: own.line,
+                    layout: layout(kind),
+                    id,
+                    nodes,
+                });
             }
             Ok(())
         })
