@@ -35,7 +35,7 @@ pub struct Arguments {
     #[arg(long, value_name = "TIME", value_parser = time)]
     report_step: Option<f64>,
     /// The longest time step [default: the file's, else 10s]
-    #[arg(long, value_name = "TIME", value_parser = time)]
+    #[arg(long, value_name = "TIME", value_parser = step)]
     max_step: Option<f64>,
     /// Steady rain, in place of the file's
     #[arg(long, value_name = "MM_PER_HOUR", value_parser = rate)]
@@ -47,7 +47,7 @@ pub struct Arguments {
     #[arg(long, value_name = "MM_PER_HOUR", value_parser = rate)]
     infiltration: Option<f64>,
     /// Manning's n of a grid [default: 0.03]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = roughness)]
     manning: Option<f64>,
     /// Take the pipe nodes that are coupled to the mesh as drains that never fill
     #[arg(long)]
@@ -77,7 +77,17 @@ fn time(text: &str) -> std::result::Result<f64, &'static str> {
         _ => None,
     };
     let seconds = number.trim().parse::<f64>().ok().zip(unit).map(|(count, unit)| count * unit);
-    seconds.filter(|&time| time > 0.0).ok_or("expected a positive time, such as 90s, 45min or 6h")
+    let seconds = seconds.filter(|&time| time > 0.0 && time <= 1e9);
+    seconds.ok_or("expected a positive time of at most 1e9 s, such as 90s, 45min or 6h")
+}
+
+fn step(text: &str) -> std::result::Result<f64, &'static str> {
+    Some(time(text)?).filter(|step| (1e-4..=1e6).contains(step)).ok_or("expected 0.0001 to 1e6 s")
+}
+
+fn roughness(text: &str) -> std::result::Result<f64, &'static str> {
+    let number = text.parse().ok().filter(|n| (1e-6..=10.0).contains(n));
+    number.ok_or("expected a number from 0.000001 to 10, such as 0.03")
 }
 
 fn rate(text: &str) -> std::result::Result<f64, &'static str> {
@@ -152,7 +162,12 @@ impl Arguments {
             return Ok(grid.model(self.manning.unwrap_or(0.03))?);
         }
         let pipes = if self.free_drains { Pipes::FreeDrains } else { Pipes::Unsupported };
-        let choices = Choices { scheme, pipes, ignores_unsupported: self.ignore_unsupported };
+        let choices = Choices {
+            scheme,
+            duration: self.duration,
+            pipes,
+            ignores_unsupported: self.ignore_unsupported,
+        };
         let input = inp::parse(&file, folder_of(path), choices)?;
         input.notes.iter().for_each(|note| console.note(format_args!("note: {note}")));
         input.warnings.iter().for_each(|warning| console.alert(format_args!("warning: {warning}")));

@@ -83,5 +83,7 @@ fn bad_flags_are_refused() {
     sandbox.refuses("surface --duration -5", "positive time");
     sandbox.refuses("surface --rain nan", "from 0 to");
     sandbox.refuses("surface --report-step 1e-6", "the report step");
+    sandbox.refuses("surface --max-step 1e-9", "--max-step");
+    sandbox.refuses("surface --manning 0", "--manning");
     sandbox.refuses("surface --resume", "checkpoint");
 }

@@ -62,10 +62,8 @@ impl Grid {
             }
         }
         let roughness = vec![manning; bed.len()];
-        let mut model = Model::new(Mesh::new(vertices, triangles, roughness)?.with_bed(bed)?);
-        // Rain wets all cells at once. A film that had to fill before it moved would leave in surges.
-        (model.openings, model.options.moving_depth) = (openings, 0.0);
-        Ok(model)
+        let mesh = Mesh::new(vertices, triangles, roughness)?.with_bed(bed)?;
+        Ok(Model { openings, ..Model::new(mesh) })
     }
 
     fn place(&self, pixel: usize) -> Place {

@@ -5,6 +5,7 @@ pub mod diffusive;
 pub mod inertial;
 pub mod layout;
 pub mod losses;
+pub mod nearby;
 pub mod network;
 pub mod rhs;
 pub mod water;

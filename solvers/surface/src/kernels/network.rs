@@ -4,6 +4,7 @@ use spelt::Result;
 use spelt::prelude::*;
 
 use super::layout::{Field, Numbering, slots};
+use super::nearby::Nearby;
 use crate::Mesh;
 use crate::mesh::norm;
 
@@ -14,7 +15,7 @@ pub struct Network {
     /// 1 / n.
     pub smoothness: Field,
     /// By edge and cell. On the outline a cell is its own neighbour, so no level differs there.
-    pub neighbours: Indices<2>,
+    pub neighbours: Nearby,
     /// By edge and cell: ψ L / √d, or on the outline -1 less the edge's number.
     pub coefficients: View<f64, 2>,
 }
@@ -26,14 +27,12 @@ impl Network {
         let link =
             |slot| coefficient(mesh, slot).unwrap_or_else(|| -1.0 - numbering.edge(slot) as f64);
         let smoothness = order.arrange(|cell| 1.0 / mesh.manning()[cell]);
+        let neighbours = order.arrange(|cell| slots(cell).map(neighbour));
         Ok(Self {
             inverse_area: numbering.by_cell("inverse area", |cell| 1.0 / mesh.area(cell))?,
             bed: numbering.by_cell("bed", |cell| mesh.bed()[cell])?,
             smoothness: Field::new(space, "smoothness", &smoothness)?,
-            neighbours: Indices::new(
-                &numbering.rows("neighbours", |cell| slots(cell).map(neighbour))?,
-                mesh.cell_count(),
-            )?,
+            neighbours: Nearby::new(space, "neighbours", &neighbours, mesh.cell_count())?,
             coefficients: numbering.rows("coefficients", |cell| slots(cell).map(link))?,
         })
     }

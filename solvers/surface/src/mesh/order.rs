@@ -15,22 +15,27 @@ impl Order {
     /// The cells of `mesh` along a Z-order curve, however they were numbered.
     pub(crate) fn of_cells(mesh: &Mesh) -> Self {
         let cells = (0..mesh.cell_count()).into_par_iter();
-        Self::of_points(&cells.map(|cell| mesh.centroid(cell)).collect::<Vec<_>>())
-    }
-
-    /// Likewise its vertices.
-    pub(crate) fn of_vertices(mesh: &Mesh) -> Self {
-        Self::of_points(&mesh.vertices().iter().map(|&[x, y, _]| [x, y]).collect::<Vec<_>>())
-    }
-
-    fn of_points(points: &[[f64; 2]]) -> Self {
+        let points: Vec<_> = cells.map(|cell| mesh.centroid(cell)).collect();
         let low = [0, 1].map(|k| points.iter().map(|point| point[k]).fold(f64::MAX, f64::min));
         let span = points.iter().map(|p| (p[0] - low[0]).max(p[1] - low[1])).fold(1e-9, f64::max);
         let key = |point: &[f64; 2]| {
             let [x, y] = [0, 1].map(|k| ((point[k] - low[k]) / span * f64::from(u32::MAX)) as u32);
             spread_bits(x) | spread_bits(y) << 1
         };
-        let mut keyed: Vec<_> = points.par_iter().map(key).zip(0..points.len() as u32).collect();
+        Self::by_keys(points.par_iter().map(key).collect())
+    }
+
+    /// Its vertices, as their first cells come in `cells`.
+    pub(crate) fn of_vertices(mesh: &Mesh, cells: &Self) -> Self {
+        let mut firsts = vec![u64::MAX; mesh.vertices().len()];
+        for (place, &cell) in cells.items.iter().enumerate().rev() {
+            mesh.triangles()[cell as usize].iter().for_each(|&v| firsts[v as usize] = place as u64);
+        }
+        Self::by_keys(firsts)
+    }
+
+    fn by_keys(keys: Vec<u64>) -> Self {
+        let mut keyed: Vec<(_, u32)> = keys.into_iter().zip(0..).collect();
         keyed.par_sort_unstable();
 
         let items: Vec<_> = keyed.into_iter().map(|(_, item)| item).collect();

@@ -19,7 +19,8 @@ impl fmt::Display for Scheme {
     }
 }
 
-/// The numerical settings. Each names its key in `[2D_OPTIONS]`, and has OpenSWMM's default.
+/// The numerical settings. Each names its key in `[2D_OPTIONS]`, and has OpenSWMM's default
+/// unless it says otherwise.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Options {
     /// `INTEGRATOR`, `MOMENTUM_EQUATION`.
@@ -45,7 +46,8 @@ pub struct Options {
     /// `FROUDE_MAX`.
     pub max_froude: f64,
     /// `H_MOVE`: inertial flow between two cells starts when one is a little deeper than this, and
-    /// stops when both are a little shallower.
+    /// stops when both are a little shallower. It is 0, not [`Options::OPENSWMM_MOVING_DEPTH`]: rain
+    /// fills all cells to it at once, and then leaves in surges.
     pub moving_depth: f64,
     /// `CELL_CLOSURE VFR`: in the inertial scheme, a cell is a tilted plane that fills from below.
     pub has_tilted_cells: bool,
@@ -67,7 +69,7 @@ impl Default for Options {
             theta: 0.8,
             courant: 0.7,
             max_froude: 1.5,
-            moving_depth: 0.003,
+            moving_depth: 0.0,
             has_tilted_cells: false,
             has_tilted_faces: false,
         }
@@ -75,6 +77,16 @@ impl Default for Options {
 }
 
 impl Options {
+    /// OpenSWMM's default `H_MOVE`.
+    pub const OPENSWMM_MOVING_DEPTH: f64 = 0.003;
+
+    /// The depth up to which the inertial scheme closes a face. A film that opens and closes faces
+    /// as it thickens and thins leaves in pulses, so unless it is asked to stand, it flows.
+    pub(crate) fn closing_depth(&self) -> f64 {
+        let holds_films = self.moving_depth > 0.0 || self.dry_depth > Self::default().dry_depth;
+        if holds_films { self.dry_depth } else { self.dry_depth.min(1e-6) }
+    }
+
     pub(crate) fn check(&self) -> Result<()> {
         let ranges = [
             ("MAX_TIMESTEP", self.max_step, 1e-4, 1e6),

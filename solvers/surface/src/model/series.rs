@@ -36,7 +36,7 @@ impl Series {
     }
 
     /// The value on the line between the points round `x`; beyond the ends, that of the end.
-    pub(crate) fn linear(&self, x: f64) -> f64 {
+    pub fn linear(&self, x: f64) -> f64 {
         match self.split(x) {
             ([.., a], [b, ..]) => a[1] + (b[1] - a[1]) * (x - a[0]) / (b[0] - a[0]),
             ([.., end], []) | ([], [end, ..]) => end[1],

@@ -35,6 +35,8 @@ pub struct Momentum {
     /// The largest Froude number.
     pub froude: f64,
     /// A face with no more water than this is closed.
+    pub closing_depth: f64,
+    /// In a cell with less water than this, the flow says little of the speed.
     pub dry_depth: f64,
 }
 
@@ -42,7 +44,7 @@ pub struct Momentum {
 impl Momentum {
     /// The face's flow per metre after `step` seconds.
     pub fn advance<T: Value>(self, face: Face<T>, step: f64) -> T {
-        let (step, dry) = (T::from_f64(step), T::from_f64(self.dry_depth));
+        let (step, dry) = (T::from_f64(step), T::from_f64(self.closing_depth));
         let depth = larger(face.depth, dry);
         let weight = T::from_f64(GRAVITY) * depth;
         let kept =
@@ -58,9 +60,12 @@ impl Momentum {
 
     /// How fast a wave crosses a cell with this flow per metre; 0 if it is dry.
     pub fn wave_speed<T: Real>(self, depth: T, flow: [T; 2]) -> T {
-        let dry = T::from_f64(self.dry_depth);
-        let (wet, size) = (larger(depth, dry), (flow[0] * flow[0] + flow[1] * flow[1]).sqrt());
-        T::select(dry.is_less(depth), (T::from_f64(GRAVITY) * wet).sqrt() + size / wet, T::ZERO)
+        let closing = T::from_f64(self.closing_depth);
+        let (wet, size) = (larger(depth, closing), (flow[0] * flow[0] + flow[1] * flow[1]).sqrt());
+        let wave = (T::from_f64(GRAVITY) * wet).sqrt();
+        let most =
+            larger(size * T::from_f64(1.0 / self.dry_depth), T::from_f64(self.froude) * wave);
+        T::select(closing.is_less(depth), wave + smaller(size / wet, most), T::ZERO)
     }
 }
 

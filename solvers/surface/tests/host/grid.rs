@@ -93,18 +93,27 @@ fn a_rain_tables_heading_gives_the_unit_of_time() {
 
 #[test]
 fn steady_rain_leaves_a_valley_steadily() -> Result<()> {
-    let level = |k: usize| 0.04 * (k / 30) as f64 + 0.1 * (k % 30).abs_diff(15) as f64;
-    let valley = model([30, 30], &(0..900).map(|k| format!("{} ", level(k))).collect::<String>())?;
-    let mut simulation = Simulation::new(&spelt::ExecSpace::cpu()?, valley)?;
-    simulation.set_rain(Override::Replace(vec![10.0 * MM_PER_HOUR; 1800]))?;
-    let (inflow, mut stored) = (10.0 * MM_PER_HOUR * 3600.0, 0.0);
-    let mut outflows = Vec::new();
-    for report in 1..=90 {
-        simulation.advance_to(20.0 * f64::from(report))?;
-        let gain = simulation.balance()?.stored - stored;
-        stored += gain;
-        outflows.push(1.0 - gain / (20.0 * inflow));
+    // On the steepest, the scheme's limits on a flow act, and let go of some water as the step shortens.
+    for (side, rate, steepness) in
+        [(30, 10.0, 1.0), (12, 10.0, 1.0), (12, 2.0, 1.0), (20, 1.0, 10.0)]
+    {
+        let level =
+            |k: usize| 0.04 * (k / side) as f64 + 0.1 * (k % side).abs_diff(side / 2) as f64;
+        let levels: String =
+            (0..side * side).map(|k| format!("{} ", steepness * level(k))).collect();
+        let mut simulation =
+            Simulation::new(&spelt::ExecSpace::cpu()?, model([side; 2], &levels)?)?;
+        simulation.set_rain(Override::Replace(vec![rate * MM_PER_HOUR; 2 * side * side]))?;
+        let (inflow, mut stored) = (rate * MM_PER_HOUR * (4 * side * side) as f64, 0.0);
+        let mut outflows = Vec::new();
+        for report in 1..=90 {
+            simulation.advance_to(20.0 * f64::from(report))?;
+            let gain = simulation.balance()?.stored - stored;
+            stored += gain;
+            outflows.push(1.0 - gain / (20.0 * inflow));
+        }
+        let most = if steepness > 1.0 { 1.25 } else { 1.02 };
+        assert!(outflows.iter().all(|&share| share < most) && outflows[89] > 0.98, "{outflows:?}");
     }
-    assert!(outflows.iter().all(|&share| share < 1.02) && outflows[89] > 0.98, "{outflows:?}");
     Ok(())
 }

@@ -48,6 +48,7 @@ fn rain_is_linear_inside_the_gauges_and_by_distance_outside() {
             place: Some([x, y]),
         };
         (model.gauges, model.initial_depth) = (places.iter().map(gauge).collect(), vec![0.0; 2]);
+        model.options.moving_depth = 1.0;
         simulate(model).depths().unwrap()[0] / 60e-7 - 50.0
     };
     let around = [[-9.0, -3.0], [20.0, -8.0], [14.0, 30.0], [-2.0, 12.0], [3.0, 1.0]];
@@ -146,6 +147,20 @@ fn evaporation_needs_its_option() {
     assert_eq!(simulate(input.model).balance().unwrap().evaporated, 0.0);
     let model = read(&format!("{text}[2D_OPTIONS]\nEVAPORATION CLIMATE")).unwrap().model;
     assert_relative_eq!(simulate(model).balance().unwrap().evaporated, 1e-3, max_relative = 1e-12);
+}
+
+#[test]
+fn a_chosen_duration_needs_no_end_and_has_its_months() {
+    let mesh = SQUARE.replace("END_TIME 0:01\n", "");
+    assert!(read(&mesh).unwrap_err().to_string().contains("--duration"));
+    let text = format!(
+        "{mesh}[2D_OPTIONS]\nEVAPORATION CLIMATE\n[EVAPORATION]\nMONTHLY 1 2 3 4 5 6 7 8 9 10 11 12"
+    );
+    let file = spelt_io::TextFile::from_bytes("m.inp", text.as_bytes());
+    let choices = Choices { duration: Some(40.0 * 86400.0), ..Choices::default() };
+    let model = inp::parse(&file, ".".as_ref(), choices).unwrap().model;
+    assert_eq!(model.duration, 40.0 * 86400.0);
+    assert_relative_eq!(model.evaporation.points()[1][..], [31.0 * 86400.0, 2e-3 / 86400.0][..]);
 }
 
 #[test]

@@ -24,7 +24,8 @@ fn the_examples_run_with_their_rain() {
     ] {
         let path = folder.join(name);
         assert!(read(&path, Choices::default()).unwrap_err().to_string().contains("--free-drains"));
-        let choices = Choices { scheme: None, pipes: Pipes::FreeDrains, ignores_unsupported: true };
+        let choices =
+            Choices { pipes: Pipes::FreeDrains, ignores_unsupported: true, ..Choices::default() };
         let input = read(&path, choices).unwrap();
         assert_eq!(input.model.options.scheme, scheme);
         assert!(input.warnings[0].contains(warning) && input.notes.concat().contains("[CONDUITS]"));

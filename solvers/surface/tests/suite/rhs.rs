@@ -1,8 +1,11 @@
 //! Every stage of the right-hand side against OpenSWMM's kernels.
 
+use approx::assert_relative_eq;
 use serde_json::Value;
 use spelt::{ExecSpace, View, backend_tests};
 use spelt_surface::{Boundary, Mesh, Model, Opening, Result, Rhs, Series, hills};
+
+use crate::{basin, is_fast};
 
 fn list<T: serde::de::DeserializeOwned>(part: &Value, name: &str) -> Vec<T> {
     serde_json::from_value(part[name].clone()).unwrap()
@@ -89,6 +92,27 @@ backend_tests! {
     fn every_stage_matches(space) {
         compare(space, include_str!("../data/rhs_mixed.json"))?;
         compare(space, include_str!("../data/rhs_bare_sqrt.json"))?;
+    }
+
+    fn a_tilted_surface_is_found_on_a_mesh_with_distant_neighbours(space) {
+        let side = if is_fast(space) { 300 } else { 3 };
+        let model = basin([side; 2], 2.0, |_, _| 0.0);
+        let (mesh, rhs) = (&model.mesh, Rhs::new(space, &model)?);
+        let level = |[x, y]: [f64; 2]| 1.0 + 0.01 * x + 0.02 * y;
+        let volume = rhs.order().arrange(|cell| level(mesh.centroid(cell)) * mesh.area(cell));
+        let volume = View::from_slice(space, "volume", &volume)?;
+        let (mut rate, mut stages) = (volume.duplicate()?, rhs.stages(mesh)?);
+        rhs.evaluate_all(&volume, &mut rate, &mut stages)?;
+
+        let is_inner = |point: [f64; 2]| point.iter().all(|x| (1.5..f64::from(2 * side) - 1.5).contains(x));
+        let (gradient, heads) = (stages.gradient.to_vec()?, stages.vertex_head.to_vec()?);
+        for cell in (0..mesh.cell_count()).filter(|&cell| is_inner(mesh.centroid(cell))) {
+            let found = [0, 1].map(|axis| gradient[axis * mesh.cell_count() + rhs.order().place(cell)]);
+            assert_relative_eq!(found[..], [0.01, 0.02][..], epsilon = 1e-12);
+        }
+        for (vertex, &[x, y, _]) in mesh.vertices().iter().enumerate().filter(|(_, at)| is_inner([at[0], at[1]])) {
+            assert_relative_eq!(heads[stages.vertex_order.place(vertex)], level([x, y]), epsilon = 1e-12);
+        }
     }
 
     fn the_benchmark_has_its_checksum(space) {

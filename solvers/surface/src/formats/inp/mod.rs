@@ -25,6 +25,8 @@ use crate::{Model, Result, Scheme};
 pub struct Choices {
     /// The scheme, in place of the one that the file implies.
     pub scheme: Option<Scheme>,
+    /// The seconds to simulate, in place of the time to `END_DATE` and `END_TIME`.
+    pub duration: Option<f64>,
     /// What to do if pipes are coupled to the mesh.
     pub pipes: Pipes,
     /// Whether to go on without what is not simulated, even if it would change the result.
@@ -107,7 +109,7 @@ pub fn parse(file: &TextFile, folder: &Path, choices: Choices) -> Result<Input> 
             .into());
     }
 
-    let project = Project::read(&sections, file)?;
+    let project = Project::read(&sections, file, choices.duration)?;
     let mut reader =
         Reader { sections: &sections, folder, project, omissions: Omissions::default() };
     let (mut model, tags) = reader.ground()?;

@@ -49,7 +49,7 @@ pub struct Switches {
 }
 
 impl Project {
-    pub fn read(sections: &Sections, file: &TextFile) -> Result<Self> {
+    pub fn read(sections: &Sections, file: &TextFile, duration: Option<f64>) -> Result<Self> {
         let setting = |key| sections.setting("OPTIONS", key);
         let units = [
             ("CFS", (FOOT.powi(3), FOOT)),
@@ -70,12 +70,15 @@ impl Project {
             day: 1,
         });
         let start = start_date.moment() + time("START_TIME")?;
-        let duration = date("END_DATE")?.unwrap_or(start_date).moment() + time("END_TIME")? - start;
-        if duration <= 0.0 || duration > LATEST {
+        let period = date("END_DATE")?.unwrap_or(start_date).moment() + time("END_TIME")? - start;
+        if duration.is_none() && (period <= 0.0 || period > LATEST) {
             let cause = "END_DATE and END_TIME must lie after the start, by at most 30 years";
-            let end = setting("END_TIME").or(setting("END_DATE"));
-            return Err(end.map_or_else(|| file.error(cause), |row| row.line.error(cause)));
+            return Err(match setting("END_TIME").or(setting("END_DATE")) {
+                Some(row) => row.line.error(cause),
+                None => file.error("[OPTIONS] has no END_TIME; add one, or give --duration"),
+            });
         }
+        let duration = duration.map_or(period, |duration| duration.min(LATEST));
         let mesh_length = if sections.is_metric { 1.0 } else { length };
         let depth = if length == 1.0 { 1e-3 } else { FOOT / 12.0 };
         Ok(Self { flow, length, mesh_length, depth, start_date, start, duration })

@@ -124,7 +124,7 @@ impl Diffusive {
             let mut through_faces = moved.load_lanes(pack) * weights.past;
             let [mut out, mut symmetric, mut skew, mut least] = [Wide::ZERO; 4];
             for edge in 0..3 {
-                let there = forecast.gather(network.neighbours.load_lanes((edge, pack)));
+                let there = forecast.gather(network.neighbours.whole.load_lanes((edge, pack)));
                 let coefficient = network.coefficients.load_lanes((edge, pack));
                 least = smaller(least, coefficient);
                 let face = link(here, there, larger(coefficient, Wide::ZERO) * weights.end, root);

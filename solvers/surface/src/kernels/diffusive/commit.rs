@@ -61,7 +61,7 @@ impl Diffusive {
             let mut entered = expected.load_lanes(pack) - leaving.load_lanes(pack) * correction;
             let mut gone = Wide::ZERO;
             for edge in 0..3 {
-                let others = x.gather(network.neighbours.load_lanes((edge, pack)));
+                let others = x.gather(network.neighbours.whole.load_lanes((edge, pack)));
                 entered += widen(links.load_lanes((edge, pack))) * widen(others);
             }
             for edge in 0..3 {

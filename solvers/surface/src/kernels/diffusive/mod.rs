@@ -114,7 +114,7 @@ impl Diffusive {
             space.repeat_until(water.is_idle.flag(), BATCH, |space| {
                 self.foresee(space, water)?;
                 self.assemble(space, water)?;
-                self.system.solve(space, &self.network.neighbours)?;
+                self.system.solve(space, &self.network.neighbours.whole)?;
                 self.judge(space, water)?;
                 self.commit(space, water)?;
                 self.plan_next_step(space, water)

@@ -43,7 +43,12 @@ impl Inertial {
             flow: View::zeros(space, "flow", faces.width.len() + numbering.outline.len())?,
             faces,
             cells,
-            momentum: Momentum { theta, froude: max_froude, dry_depth },
+            momentum: Momentum {
+                theta,
+                froude: max_froude,
+                closing_depth: model.options.closing_depth(),
+                dry_depth,
+            },
             has_tilted_faces,
             moving_band: (0.5 * model.options.moving_depth).min(0.001),
             head: View::zeros(space, "head", count)?,

@@ -22,11 +22,21 @@ pub struct System {
     pub per_dry_depth: f64,
 }
 
-/// The water of a pack of cells, and by edge their neighbours' heads and their inflows.
+/// The water of a pack of cells and of their neighbours, and all else that their flows depend on.
+#[portable]
+#[derive(Clone, Copy)]
+pub struct Vicinity {
+    pub here: Column<Wide>,
+    pub around: [Column<Wide>; 3],
+    pub links: [Wide; 3],
+    pub inverse_area: Wide,
+    source: Wide,
+    potential: Wide,
+}
+
+/// Their inflows by edge, and dV/dt.
 #[portable]
 pub struct Flows {
-    pub here: Column<Wide>,
-    pub heads: [Wide; 3],
     pub inflows: [Wide; 3],
     pub rate: Wide,
 }
@@ -39,20 +49,23 @@ fn column(volume: Wide, inverse_area: Wide, bed: Wide, smoothness: Wide) -> Colu
 
 #[portable]
 impl System {
-    pub fn flows(&self, volume: &View<f64>, pack: Pack) -> Flows {
-        // A GPU's roots and divisions branch, and it moves no load across them. So all come first.
+    /// A GPU's roots and divisions branch, and it moves no load across them. So all come first.
+    pub fn vicinity(&self, volume: &View<f64>, pack: Pack) -> Vicinity {
         let network = &self.network;
-        let cells: [_; 3] = array::from_fn(|edge| network.neighbours.load_lanes((edge, pack)));
         let links: [_; 3] = array::from_fn(|edge| network.coefficients.load_lanes((edge, pack)));
         let (source, potential) = (self.source.load(pack), self.evaporation.load(pack));
         let inverse_area = network.inverse_area.load_lanes(pack);
         let (bed, smoothness) = (network.bed.load_lanes(pack), network.smoothness.load(pack));
         let here = column(volume.load_lanes(pack), inverse_area, bed, smoothness);
-        let around = cells.map(|cells| {
+        let around = network.neighbours.load_lanes(pack).map(|cells| {
             let (bed, smoothness) = (network.bed.gather(cells), network.smoothness.gather(cells));
             column(volume.gather(cells), network.inverse_area.gather(cells), bed, smoothness)
         });
+        Vicinity { here, around, links, inverse_area, source, potential }
+    }
 
+    pub fn flows(&self, vicinity: Vicinity) -> Flows {
+        let Vicinity { here, around, links, inverse_area, source, potential } = vicinity;
         let mut inflows: [_; 3] =
             array::from_fn(|k| -outflow(here, around[k], links[k], self.root));
         let is_outer = |edge: usize| links[edge].is_less(Wide::ZERO);
@@ -64,7 +77,7 @@ impl System {
         let gain =
             (source - evaporation(potential, here.depth * self.per_dry_depth)) / inverse_area;
         let rate = inflows[0] + inflows[1] + inflows[2] + gain;
-        Flows { here, heads: around.map(|there| there.head), inflows, rate }
+        Flows { inflows, rate }
     }
 
     fn outline_flows(&self, links: Wide, depth: Wide) -> Wide {

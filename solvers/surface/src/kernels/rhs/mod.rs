@@ -2,6 +2,7 @@
 
 mod flows;
 mod stages;
+mod vertices;
 
 use spelt::prelude::*;
 
@@ -87,7 +88,7 @@ impl Rhs {
     pub fn evaluate(&self, volume: &View<f64>, rate: &mut View<f64>) -> spelt::Result<()> {
         let (space, system) = (&self.numbering.space, &self.system);
         parallel_for!(space, "rate", Simd(0..system.network.bed.len()), |pack| {
-            rate.store_lanes(pack, system.flows(volume, pack).rate);
+            rate.store_lanes(pack, system.flows(system.vicinity(volume, pack)).rate);
         })
     }
 
@@ -95,14 +96,15 @@ impl Rhs {
     pub fn precondition(&self, volume: &View<f64>, diagonal: &mut View<f64>) -> spelt::Result<()> {
         let (space, system) = (&self.numbering.space, &self.system);
         parallel_for!(space, "diagonal", Simd(0..system.network.bed.len()), |pack| {
-            let (flows, mut sum) = (system.flows(volume, pack), Wide::ZERO);
+            let near = system.vicinity(volume, pack);
+            let (flows, mut sum) = (system.flows(near), Wide::ZERO);
             for edge in 0..3 {
-                let fall = larger((flows.here.head - flows.heads[edge]).abs(), Wide::splat(1e-9));
-                let link = system.network.coefficients.load_lanes((edge, pack));
+                let fall =
+                    larger((near.here.head - near.around[edge].head).abs(), Wide::splat(1e-9));
                 let conductance = flows.inflows[edge].abs() / fall;
-                sum += Wide::select(link.is_less(Wide::ZERO), Wide::ZERO, conductance);
+                sum += Wide::select(near.links[edge].is_less(Wide::ZERO), Wide::ZERO, conductance);
             }
-            diagonal.store_lanes(pack, -sum * system.network.inverse_area.load_lanes(pack));
+            diagonal.store_lanes(pack, -sum * near.inverse_area);
         })
     }
 

@@ -1,16 +1,11 @@
 //! The stages that dV/dt does not need: gradients, and the heads at vertices.
 
-use std::array;
-
 use spelt::prelude::*;
 
+use super::vertices::Weights;
 use super::{Rhs, Wide};
-use crate::kernels::layout::{Numbering, rows};
-use crate::mesh::Stencils;
+use crate::kernels::nearby::Nearby;
 use crate::{Mesh, Order, Result};
-
-/// The cells round a vertex of a typical mesh.
-const USUAL: usize = 6;
 
 /// What [`Rhs::evaluate_all`] finds besides dV/dt.
 pub struct Stages {
@@ -29,65 +24,16 @@ pub struct Stages {
     /// The order of the vertices.
     pub vertex_order: Order,
     /// By corner and cell. Normals are computed from these, since that reads fewer bytes.
-    corners: Indices<2>,
+    corners: Nearby,
     points: View<[f64; 2]>,
     weights: Weights,
-}
-
-/// The usual number of each vertex's cells in rows, which load side by side, and any more in lists.
-#[portable]
-struct Weights {
-    cells: Indices<2>,
-    weights: View<f64, 2>,
-    lists: Offsets,
-    listed_cells: Indices,
-    listed_weights: View<f64>,
-}
-
-impl Weights {
-    fn new(mesh: &Mesh, numbering: &Numbering, vertex_order: &Order) -> Result<Self> {
-        let (Numbering { space, order, .. }, stencils) = (numbering, Stencils::new(mesh));
-        let (mut usual, mut listed, mut ends) = (Vec::new(), Vec::new(), vec![0]);
-        for stencil in vertex_order.arrange(|vertex| stencils.weights(mesh, vertex)) {
-            let placed = |&(cell, weight): &(usize, f64)| (order.place(cell) as u32, weight);
-            let spare = (stencil.first().map_or(0, |first| placed(first).0), 0.0);
-            usual.push(array::from_fn::<_, USUAL, _>(|k| stencil.get(k).map_or(spare, placed)));
-            listed.extend(stencil.iter().skip(USUAL).map(placed));
-            ends.push(listed.len() as u32);
-        }
-        let split = |row: [(u32, f64); USUAL]| (row.map(|pair| pair.0), row.map(|pair| pair.1));
-        let (cells, weights): (Vec<_>, Vec<_>) = usual.into_iter().map(split).unzip();
-        let (more_cells, more): (Vec<_>, Vec<_>) = listed.into_iter().unzip();
-        let count = mesh.cell_count();
-        Ok(Self {
-            cells: Indices::new(&rows(space, "stencil", &cells)?, count)?,
-            weights: rows(space, "weights", &weights)?,
-            lists: Offsets::new(&View::from_slice(space, "lists", &ends)?, more.len())?,
-            listed_cells: Indices::new(&View::from_slice(space, "listed", &more_cells)?, count)?,
-            listed_weights: View::from_slice(space, "listed weights", &more)?,
-        })
-    }
-}
-
-#[portable]
-impl Weights {
-    fn mean(&self, vertex: usize, values: &View<f64>) -> f64 {
-        let (list, mut sum) = (self.lists.range(vertex), 0.0);
-        for k in 0..USUAL {
-            sum += self.weights[[k, vertex]] * values[self.cells.get([k, vertex])];
-        }
-        for k in list {
-            sum += self.listed_weights[k] * values[self.listed_cells.get(k)];
-        }
-        sum
-    }
 }
 
 impl Rhs {
     /// Room for [`evaluate_all`](Self::evaluate_all) on the same mesh.
     pub fn stages(&self, mesh: &Mesh) -> Result<Stages> {
-        let (space, cells, order) =
-            (&self.numbering.space, mesh.cell_count(), Order::of_vertices(mesh));
+        let (space, cells) = (&self.numbering.space, mesh.cell_count());
+        let order = Order::of_vertices(mesh, self.order());
         let points = order.arrange(|vertex| [0, 1].map(|k| mesh.vertices()[vertex][k]));
         let corners = |cell: usize| mesh.triangles()[cell].map(|v| order.place(v as usize) as u32);
         Ok(Stages {
@@ -97,14 +43,14 @@ impl Rhs {
             limited_gradient: View::zeros(space, "limited gradient", [2, cells])?,
             flux: View::zeros(space, "flux", [3, cells])?,
             vertex_head: View::zeros(space, "vertex head", points.len())?,
-            corners: Indices::new(&self.numbering.rows("corners", corners)?, points.len())?,
+            corners: Nearby::new(space, "corners", &self.order().arrange(corners), points.len())?,
             points: View::from_slice(space, "points", &points)?,
             weights: Weights::new(mesh, &self.numbering, &order)?,
             vertex_order: order,
         })
     }
 
-    /// As [`evaluate`](Self::evaluate), and fills `stages` too, in three kernels.
+    /// As [`evaluate`](Self::evaluate), and fills `stages` too, in two kernels.
     pub fn evaluate_all(
         &self,
         volume: &View<f64>,
@@ -114,57 +60,60 @@ impl Rhs {
         let (space, system) = (&self.numbering.space, &self.system);
         let Stages { depth, head, gradient, flux, corners, points, .. } = stages;
         parallel_for!(space, "flux and gradient", Simd(0..depth.len()), |pack| {
-            let at: [Lanes<[f64; 2]>; 3] =
-                array::from_fn(|k| points.gather(corners.load_lanes((k, pack))));
+            let near = system.vicinity(volume, pack);
+            let at = corners.load_lanes(pack).map(|corner| points.gather(corner));
             let from_last = |k: usize, axis: usize| {
                 Wide::from_fn(|n| at[k].lane(n)[axis] - at[2].lane(n)[axis])
             };
             let (a, b) = ([from_last(0, 0), from_last(0, 1)], [from_last(1, 0), from_last(1, 1)]);
-            let half = system.network.inverse_area.load_lanes(pack) * 0.5;
-            let scale = half.copysign(a[0] * b[1] - a[1] * b[0]);
+            let scale = (near.inverse_area * 0.5).copysign(a[0] * b[1] - a[1] * b[0]);
+            // The normals sum to zero, so only differences of the neighbours' heads count.
+            let rises = [0, 1].map(|edge| near.around[edge].head - near.around[2].head);
+            gradient.store_lanes((0, pack), (rises[1] * a[1] - rises[0] * b[1]) * scale);
+            gradient.store_lanes((1, pack), (rises[0] * b[0] - rises[1] * a[0]) * scale);
+            depth.store_lanes(pack, near.here.depth);
+            head.store_lanes(pack, near.here.head);
 
-            let flows = system.flows(volume, pack);
+            let flows = system.flows(near);
             rate.store_lanes(pack, flows.rate);
-            depth.store_lanes(pack, flows.here.depth);
-            head.store_lanes(pack, flows.here.head);
             for edge in 0..3 {
                 flux.store_lanes((edge, pack), flows.inflows[edge]);
             }
-            // The normals sum to zero, so only differences of the neighbours' heads count.
-            let rises = [flows.heads[0] - flows.heads[2], flows.heads[1] - flows.heads[2]];
-            gradient.store_lanes((0, pack), (rises[1] * a[1] - rises[0] * b[1]) * scale);
-            gradient.store_lanes((1, pack), (rises[0] * b[0] - rises[1] * a[0]) * scale);
         })?;
-        self.limit_gradient(stages)?;
-        let Stages { head, vertex_head, weights, .. } = stages;
-        parallel_for!(space, "vertex head", 0..vertex_head.len(), |v| {
-            vertex_head[v] = weights.mean(v, head);
-        })
+        self.average(stages)
     }
 
-    fn limit_gradient(&self, stages: &mut Stages) -> spelt::Result<()> {
+    /// The limited gradients and the vertices' heads, which share a launch to save its latency.
+    fn average(&self, stages: &mut Stages) -> spelt::Result<()> {
         let (space, neighbours) = (&self.numbering.space, &self.system.network.neighbours);
-        let (Stages { gradient, limited_gradient, .. }, floor) =
-            (stages, self.limiter_epsilon.powi(2));
-        let (along_x, along_y) = (gradient.subview((0, ..))?, gradient.subview((1, ..))?);
-        parallel_for!(space, "limit gradient", Simd(0..along_x.len()), |pack| {
-            // Sums over a common denominator, so that one division serves all four weights.
-            let (x, y) = (along_x.load_lanes(pack), along_y.load_lanes(pack));
-            let (mut sums, mut common) = ([x, y, Wide::ONE], x * x + y * y + floor);
-            for edge in 0..3 {
-                let cells = neighbours.load_lanes((edge, pack));
-                let (x, y) = (along_x.gather(cells), along_y.gather(cells));
-                let size = x * x + y * y + floor;
-                sums = [
-                    sums[0] * size + x * common,
-                    sums[1] * size + y * common,
-                    sums[2] * size + common,
-                ];
-                common *= size;
+        let Stages { head, gradient, limited_gradient, vertex_head, weights, .. } = stages;
+        let (cells, vertices, floor) =
+            (head.len(), vertex_head.len(), self.limiter_epsilon.powi(2));
+        parallel_for!(space, "limiter and vertex head", 0..cells.max(vertices), |i| {
+            if i < cells {
+                let of = |cell: usize| [gradient[[0, cell]], gradient[[1, cell]]];
+                let around = neighbours.get::<3>(i).map(|cell| of(cell));
+                let [x, y] = limited(of(i), around, floor);
+                limited_gradient[[0, i]] = x;
+                limited_gradient[[1, i]] = y;
             }
-            let scale = sums[2].recip();
-            limited_gradient.store_lanes((0, pack), sums[0] * scale);
-            limited_gradient.store_lanes((1, pack), sums[1] * scale);
+            if i < vertices {
+                vertex_head[i] = weights.mean(i, head);
+            }
         })
     }
+}
+
+/// The mean of four gradients, each weighted by 1 / (its square + `floor`).
+#[portable]
+fn limited([x, y]: [f64; 2], around: [[f64; 2]; 3], floor: f64) -> [f64; 2] {
+    // Sums over a common denominator, so that one division serves all four weights.
+    let (mut sums, mut common) = ([x, y, 1.0], x * x + y * y + floor);
+    for [x, y] in around {
+        let size = x * x + y * y + floor;
+        sums = [sums[0] * size + x * common, sums[1] * size + y * common, sums[2] * size + common];
+        common *= size;
+    }
+    let scale = sums[2].recip();
+    [sums[0] * scale, sums[1] * scale]
 }
