@@ -57,8 +57,10 @@ enum Command {
     ///
     /// With no input, it runs an example: a 27-point stencil on a grid of 4096 points.
     Sparse(Box<sparse::Arguments>),
-    /// Find the velocities that vortex particles induce on each other
-    Vortex(vortex::Arguments),
+    /// Simulate viscous flow round two-dimensional bodies with vortex particles
+    ///
+    /// With no input, it runs an example: a coarse cylinder that sheds vortices at Re = 100.
+    Vortex(Box<vortex::Arguments>),
     /// List the back ends and devices, and why any cannot be used
     Devices,
     /// Compare a back end with the CPU, on the layer and on each solver

@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use spelt_kernels::random::SplitMix64;
 
-use crate::{Point, Vortex};
+use crate::{Body, Contour, Point, Problem, Result, Vortex};
 
 /// `make` is given a particle's number and three uniform draws, and gives its place and N Γ.
 fn cloud(count: usize, make: impl Fn(usize, [f64; 3]) -> (Point, f64)) -> Vec<Vortex> {
@@ -33,5 +33,17 @@ pub fn street(count: usize) -> Vec<Vortex> {
         let side = if place % 2 == 0 { 1.0 } else { -1.0 };
         let centre = Point::new(1.5 + 1.2 * place as f64, 0.4 * side);
         (centre + direction * (0.15 * (2.0 * depth).sqrt()), -50.0 * w * side)
+    })
+}
+
+/// Eight steps of the [`street`] behind its circle, of 1000 panels.
+pub fn street_problem(count: usize) -> Result<Problem> {
+    Ok(Problem {
+        stream: Point::ONE,
+        farthest: 30.0,
+        least_length: 0.0,
+        bodies: vec![Body::new(Contour::circle(1000)?)],
+        wake: street(count),
+        ..Problem::new(1e-3, 1e-3, 8e-3, 4e-4, 2e-4)
     })
 }

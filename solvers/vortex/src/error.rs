@@ -1,7 +1,7 @@
 /// The result of anything that can fail in this crate.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
-/// Why particles could not be read or summed.
+/// Why a flow could not be read or simulated.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
@@ -14,4 +14,22 @@ pub enum Error {
     /// A parameter or a particle cannot be used.
     #[error("{0}")]
     Invalid(String),
+    /// The numbers have left all bounds.
+    #[error("the run diverged at t = {time}; try a shorter time step")]
+    Diverged {
+        /// The start of the step that failed.
+        time: f64,
+    },
+}
+
+impl Error {
+    pub(crate) fn require(
+        is_valid: bool,
+        name: &str,
+        value: impl std::fmt::Debug,
+        expected: &str,
+    ) -> Result<()> {
+        let refusal = || Self::Invalid(format!("{name} is {value:?}, but must be {expected}"));
+        is_valid.then_some(()).ok_or_else(refusal)
+    }
 }

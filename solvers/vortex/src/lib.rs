@@ -1,32 +1,56 @@
-//! Sums over two-dimensional vortex particles, by an adaptive fast multipole method.
+//! Two-dimensional viscous flow round bodies, by vortex particles.
 //!
-//! A [`Tree`] is built from particles in a space's memory, and then gives the velocity that they
-//! induce at themselves, at other points and along panels, their spacing, and the sums behind the
-//! diffusive velocity. Points and velocities are complex numbers, x + iy and u + iv.
+//! | to | use |
+//! |---|---|
+//! | describe a flow | [`Problem`], or [`Folder`] for VM2D's files, or [`Polar`] for one section |
+//! | take steps | [`Simulation`] |
+//! | take them with outputs and checkpoints | [`Run`] |
+//! | sum over particles, by a fast multipole method | [`Tree`] |
+//!
+//! Points and velocities are complex numbers, x + iy and u + iv.
 //!
 //! ```
 //! use spelt::prelude::*;
-//! use spelt_vortex::{Point, Tree, Vortex};
+//! use spelt_vortex::{Polar, Section, Simulation};
 //!
-//! let space = ExecSpace::auto()?;
-//! let pair = [0.0, 1.0].map(|x| Vortex { position: Point::new(x, 0.0), circulation: 1.0 });
-//! let tree = Tree::new(&View::from_slice(&space, "pair", &pair)?, 1e-3, 1e-6)?;
-//! let second = tree.velocities()?.to_vec()?[1];
-//! assert!((second.im - 1.0 / std::f64::consts::TAU).abs() < 1e-15);
+//! let polar = Polar { section: Section::Circle, reynolds: 100.0, duration: 1.0, resolution: 0.25 };
+//! let mut simulation = Simulation::new(&ExecSpace::auto()?, polar.problem(0.0)?)?;
+//! for _ in 0..10 {
+//!     let loads = simulation.step()?[0];
+//!     assert!(loads.pressure[0] + loads.friction[0] > 0.0);
+//! }
+//! assert!(simulation.total_circulation()?.abs() < 1e-12);
 //! # Ok::<(), spelt_vortex::Error>(())
 //! ```
 
 #![forbid(unsafe_code)]
+#![allow(clippy::redundant_field_names, reason = "`#[portable]` spells out field shorthands")]
 
+mod body;
 pub mod clouds;
 mod error;
+mod formats;
+mod panel;
+mod plane;
+mod polar;
+mod problem;
+mod run;
+mod simulation;
+mod tally;
 mod tree;
-mod wake;
+mod wall;
 
+pub use body::{Body, Contour, MOST_PANELS, Motion, Pose, Section, Spring, Track};
 pub use error::{Error, Result};
+pub use formats::{Case, Folder, parse_wake, read_selig, read_wake};
+pub use panel::Panel;
+pub use polar::Polar;
+pub use problem::{Problem, Ramp, Scheme, WallTerms};
+pub use run::{Encoding, Outputs, Run, Saving, Statistics, Summary};
+pub use simulation::{Flow, Loads, Seconds, Simulation, State, Transport};
 use spelt::portable;
-pub use tree::{Diffusion, Panel, Tree};
-pub use wake::{parse_wake, read_wake};
+pub use tree::{Diffusion, Tree};
+pub use wall::WallSums;
 
 /// A place x + iy, or a velocity u + iv.
 pub type Point<T = f64> = spelt_kernels::Complex<T>;
@@ -39,4 +63,16 @@ pub struct Vortex {
     pub position: Point,
     /// Γ, which is positive anticlockwise.
     pub circulation: f64,
+}
+
+impl From<[f64; 3]> for Vortex {
+    fn from([x, y, circulation]: [f64; 3]) -> Self {
+        Self { position: Point::new(x, y), circulation }
+    }
+}
+
+impl From<Vortex> for [f64; 3] {
+    fn from(Vortex { position, circulation }: Vortex) -> Self {
+        [position.re, position.im, circulation]
+    }
 }

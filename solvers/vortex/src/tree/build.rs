@@ -1,192 +1,189 @@
-//! Sorting the particles, and the upward pass.
+//! Sorting the particles into an adaptive quadtree, all levels at once.
+//!
+//! A square is split if it holds over `leaf` particles, which shows in the keys of particles that
+//! many places apart. So each particle knows how many families begin with it, and a scan numbers them.
 
-use std::array;
+use std::ops::Range;
 
 use spelt::prelude::*;
+use spelt_kernels::algorithms::partition_point;
 use spelt_kernels::sort::sort_by_key;
 
-use super::series::{self, Disc, ZERO};
-use super::shape::{CHILDREN, Place, Shape};
+use super::cells::{Cell, Cells, NONE};
+use super::grid::Grid;
+use crate::plane::{Frame, ZERO};
 use crate::{Error, Point, Result, Vortex};
 
 /// Squares of distances must not overflow.
 const FARTHEST: f64 = 1e100;
+/// Numbers of cells must fit 32 bits.
+const MOST_PARTICLES: usize = 1 << 30;
+/// Keys of this many levels sort in half the time, and nearly always suffice.
+const SHORT_DEPTH: u32 = 16;
+/// They do not if one of their squares holds this many leaves' worth.
+const CROWD: usize = 4;
 
-/// The least box round some particles.
+/// The keys in order.
 #[portable]
-#[derive(Clone, Copy, Debug)]
-pub struct Frame {
-    lower: Point,
-    upper: Point,
+struct Keys {
+    keys: View<u64>,
+    count: usize,
+    leaf: usize,
+    depth: u32,
 }
 
 #[portable]
-impl Frame {
-    fn join(self, other: Self) -> Self {
-        let (lower, upper) = (other.lower, other.upper);
-        Self {
-            lower: Point::new(self.lower.re.min(lower.re), self.lower.im.min(lower.im)),
-            upper: Point::new(self.upper.re.max(upper.re), self.upper.im.max(upper.im)),
-        }
+impl Keys {
+    fn shared_levels(&self, i: usize, j: usize) -> u32 {
+        (self.keys[i] ^ self.keys[j]).leading_zeros() / 2
     }
 
-    /// The square of the distance to each of `points`.
-    pub fn gap(self, points: Point<Lanes<f64>>) -> Lanes<f64> {
-        let (below, above) =
-            (series::splat(self.lower) - points, points - series::splat(self.upper));
-        let zero = Lanes::splat(0.0);
-        Point::new(below.re.max(above.re).max(zero), below.im.max(above.im).max(zero))
-            .norm_squared()
+    /// The levels of the squares that begin with particle `i` and are split. The root always is.
+    fn splits(&self, i: usize) -> Range<u32> {
+        let first = if i == 0 { 0 } else { self.shared_levels(i - 1, i) + 1 };
+        let is_followed = i + self.leaf < self.count;
+        let end = if is_followed { self.shared_levels(i, i + self.leaf) + 1 } else { 0 };
+        first..end.min(self.depth).max(first).max(1)
+    }
+
+    fn is_crowded(&self, i: usize) -> bool {
+        i + CROWD * self.leaf < self.count && self.keys[i] == self.keys[i + CROWD * self.leaf]
     }
 }
 
-/// The particles in the tree's order, and its nodes.
-#[portable]
-pub struct Nodes {
-    pub shape: Shape,
-    pub particles: View<Vortex>,
-    pub frames: View<Frame>,
-    pub discs: View<Disc>,
-    /// A row of multipole terms for each node.
-    pub moments: View<Point, 2>,
-}
-
-/// In portable code, one row of an array of expansions.
-#[portable]
-pub fn row<const P: usize>(expansions: &View<Point, 2>, number: usize) -> [Point; P] {
-    array::from_fn(|k| expansions[[number, k]])
-}
-
-/// How far along a Hilbert curve through a grid of side 2^32 a cell is.
-#[portable]
-fn hilbert(mut x: u32, mut y: u32) -> u64 {
-    let mut key = 0;
-    for bit in (0..32u32).rev() {
-        let (right, up) = (x >> bit & 1, y >> bit & 1);
-        key = key << 2 | ((3 * right) ^ up) as u64;
-        // The lower quadrants are mirrored in one diagonal or the other.
-        let flip = 0 - right;
-        (x, y) = if up == 0 { (y ^ flip, x ^ flip) } else { (x, y) };
-    }
-    key
-}
-
-/// The particles along the curve, and where each was before.
-pub fn sorted(particles: &View<Vortex>) -> Result<(View<Vortex>, View<u32>)> {
+/// The particles' frame, and Σ |Γ|.
+fn survey(particles: &View<Vortex>) -> Result<(Frame, f64)> {
     let (space, count) = (particles.space(), particles.len());
-    let (lower, upper, first_bad) =
-        parallel_reduce!(space, "bounds", 0..count, (Each(Min), Each(Max), Min), |i| {
+    Error::require(count <= MOST_PARTICLES, "the number of particles", count, "at most 2^30")?;
+    let reducers = (Each(Min), Each(Max), Sum, Min);
+    let (lower, upper, strength, first_bad) =
+        parallel_reduce!(space, "bounds", 0..count, reducers, |i| {
             let Vortex { position: Point { re: x, im: y }, circulation } = particles[i];
             let is_sound = x.abs() < FARTHEST && y.abs() < FARTHEST && circulation.abs() < FARTHEST;
-            ([x, y], [x, y], if is_sound { usize::MAX } else { i })
+            ([x, y], [x, y], circulation.abs(), if is_sound { usize::MAX } else { i })
         })?;
     if first_bad < count {
         return Err(Error::Invalid(format!(
             "particle {first_bad} has a place or circulation that is not a number below 1e100"
         )));
     }
-    let side = (upper[0] - lower[0]).max(upper[1] - lower[1]);
-    let (mut keys, mut origins) =
-        (View::<u64>::zeros(space, "keys", count)?, View::<u32>::zeros(space, "origins", count)?);
-    parallel_for!(space, "keys", 0..count, |i| {
-        let cell = |x: f64, least: f64| ((x - least) / side * u32::MAX as f64) as u32;
-        let position = particles[i].position;
-        keys[i] = hilbert(cell(position.re, lower[0]), cell(position.im, lower[1]));
-        origins[i] = i as u32;
+    let corners = [lower, upper].map(|[x, y]| if count > 0 { Point::new(x, y) } else { ZERO });
+    Ok((Frame::around(corners), strength))
+}
+
+/// The index of each particle in the order of the keys.
+fn order(particles: &View<Vortex>, grid: Grid) -> spelt::Result<View<u32>> {
+    let (space, count) = (particles.space(), particles.len());
+    let mut order = View::<u32>::zeros(space, "order", count)?;
+    if grid.depth <= SHORT_DEPTH {
+        let mut keys = View::<u32>::zeros(space, "short keys", count)?;
+        parallel_for!(space, "short keys", 0..count, |i| {
+            keys[i] = (grid.square_of(particles[i].position).key() >> 32) as u32;
+            order[i] = i as u32;
+        })?;
+        sort_by_key(&mut keys, &mut order)?;
+    } else {
+        let mut keys = View::<u64>::zeros(space, "long keys", count)?;
+        parallel_for!(space, "long keys", 0..count, |i| {
+            keys[i] = grid.square_of(particles[i].position).key();
+            order[i] = i as u32;
+        })?;
+        sort_by_key(&mut keys, &mut order)?;
+    }
+    Ok(order)
+}
+
+impl Cells {
+    /// Leaves hold at most `leaf` particles, unless their children's side would be under `least`.
+    pub fn new(particles: &View<Vortex>, leaf: usize, least: f64) -> Result<Self> {
+        let (frame, strength) = survey(particles)?;
+        let finest = Grid::covering(frame, least);
+        let mut grid = finest;
+        grid.depth = finest.depth.min(SHORT_DEPTH);
+        loop {
+            if let Some(cells) = Self::on(grid, particles, leaf, grid.depth < finest.depth)? {
+                return Ok(Self { strength, ..cells });
+            }
+            grid = finest;
+        }
+    }
+
+    /// Gives none if the grid is too coarse, and `has_finer`.
+    fn on(grid: Grid, input: &View<Vortex>, leaf: usize, has_finer: bool) -> Result<Option<Self>> {
+        let (space, count, order) = (input.space(), input.len(), order(input, grid)?);
+        let mut particles = View::<Vortex>::zeros(space, "sorted particles", count)?;
+        let mut ranks = View::<u32>::zeros(space, "ranks", count)?;
+        // With no particles, one key stands for the root.
+        let mut keys = View::<u64>::zeros(space, "keys", count.max(1))?;
+        let rank_of = ranks.atomic();
+        parallel_for!(space, "reorder", 0..count, |i| {
+            let (origin, particle) = (order[i] as usize, input[order[i] as usize]);
+            particles[i] = particle;
+            keys[i] = grid.square_of(particle.position).key();
+            rank_of[origin].store(i as u32);
+        })?;
+
+        let (len, keys) = (keys.len(), Keys { keys, count, leaf, depth: grid.depth });
+        let mut firsts = View::<u32>::zeros(space, "first families", len + 1)?;
+        let mut totals = View::<(u32, u32, bool), 0>::zeros(space, "size of the tree", [])?;
+        parallel_scan!(space, "count families", 0..len, (Sum, Max, Any) => totals, |i| {
+            let Range { start, end } = keys.splits(i);
+            (end - start, if end > start { end } else { 0 }, keys.is_crowded(i))
+        }, |i, before, own| firsts[i + 1] = before.0 + own.0)?;
+        let (families, depth, is_crowded) = totals.get()?;
+        if is_crowded && has_finer {
+            return Ok(None);
+        }
+
+        let mut all = View::<Cell>::zeros(space, "cells", 4 * families as usize)?;
+        let mut parents = View::<u32>::zeros(space, "parents", families as usize)?;
+        let mut leaves = View::<u32>::zeros(space, "leaves", count)?;
+        let (parent_of, leaf_of) = (parents.atomic(), leaves.atomic());
+        parallel_for!(space, "cells", 0..all.len(), |number| {
+            let (family, quarter) = (number as u32 / 4, number as u32 % 4);
+            let first = partition_point(0..len, |i| firsts[i + 1] <= family);
+            let level = keys.splits(first).start + family - firsts[first] + 1;
+            let member = if count > 0 { particles[first].position } else { ZERO };
+            let mut square = grid.square_of(member).ancestor(level);
+            (square.x, square.y) = (square.x & !1 | quarter & 1, square.y & !1 | quarter >> 1);
+            let (lowest, below) = (square.key(), u64::MAX >> (2 * level));
+            let start = partition_point(first..count, |i| keys.keys[i] < lowest);
+            let end = partition_point(start..count, |i| keys.keys[i] <= lowest | below);
+            let splits = if start < end { keys.splits(start) } else { 0..0 };
+            let mut children = 0;
+            if level < splits.end {
+                children = 4 * (firsts[start] + level - splits.start);
+                parent_of[children as usize / 4].store(number as u32);
+            } else {
+                for i in start..end {
+                    leaf_of[i].store(number as u32);
+                }
+            }
+            all[number] = Cell { start: start as u32, end: end as u32, children, square };
+        })?;
+        let around = neighbours(&all)?;
+        let strength = 0.0;
+        Ok(Some(Self { grid, depth, strength, particles, ranks, all, parents, leaves, around }))
+    }
+}
+
+fn neighbours(all: &View<Cell>) -> spelt::Result<View<u32, 2>> {
+    let mut around = View::<u32, 2>::zeros(all.space(), "neighbours", [all.len(), 9])?;
+    parallel_for!(all.space(), "neighbours", [0..all.len(), 0..9], |[number, direction]| {
+        let (own, right, up) = (all[number], direction as i32 % 3 - 1, direction as i32 / 3 - 1);
+        let mut found = NONE;
+        if !own.is_empty()
+            && let Some(square) = own.square.moved(right, up)
+        {
+            let (other, cell) = Cell::holding(all, square);
+            let beside = own.square.ancestor(cell.square.level);
+            // A large leaf off a corner may also lie along a side, and counts there.
+            let is_along = beside.x == cell.square.x || beside.y == cell.square.y;
+            if !(cell.is_empty() || right != 0 && up != 0 && is_along) {
+                found = other;
+            }
+        }
+        around[[number, direction]] = found;
     })?;
-    sort_by_key(&mut keys, &mut origins)?;
-    let mut ordered = View::<Vortex>::zeros(space, "sorted particles", count)?;
-    parallel_for!(space, "reorder", 0..count, |i| ordered[i] = particles[origins[i] as usize])?;
-    Ok((ordered, origins))
-}
-
-impl Nodes {
-    pub fn new<const P: usize>(particles: View<Vortex>) -> Result<Self> {
-        let (space, shape) = (&particles.space().clone(), Shape::new(particles.len()));
-        let mut nodes = Self {
-            shape,
-            particles,
-            frames: View::zeros(space, "frames", shape.nodes())?,
-            discs: View::zeros(space, "discs", shape.nodes())?,
-            moments: View::zeros(space, "moments", [shape.nodes(), P])?,
-        };
-        nodes.fill_leaves::<P>(space)?;
-        (0..shape.depth).rev().try_for_each(|depth| nodes.fill_parents::<P>(space, depth))?;
-        Ok(nodes)
-    }
-
-    fn fill_leaves<const P: usize>(&mut self, space: &ExecSpace) -> spelt::Result<()> {
-        let Self { shape, particles, frames, discs, moments, .. } = self;
-        parallel_for!(space, "leaves", shape.level(shape.depth), |number| {
-            let members = || shape.members(shape.place(number));
-            let dot =
-                |i: usize| Frame { lower: particles[i].position, upper: particles[i].position };
-            let frame = members().fold(dot(members().start), |frame, i| frame.join(dot(i)));
-            let centre = (frame.lower + frame.upper) * 0.5;
-            let reach = members().fold(0.0, |reach: f64, i| {
-                reach.max((particles[i].position - centre).norm_squared())
-            });
-            let (disc, mut sums) = (Disc { centre, radius: reach.sqrt() }, [ZERO; P]);
-            for i in members() {
-                let Vortex { position, circulation } = particles[i];
-                let terms: [Point; P] =
-                    series::powers(Point::new(circulation, 0.0), disc.inner(position));
-                sums = array::from_fn(|k| sums[k] + terms[k]);
-            }
-            frames[number] = frame;
-            discs[number] = disc;
-            for k in 0..P {
-                moments[[number, k]] = sums[k];
-            }
-        })
-    }
-
-    fn fill_parents<const P: usize>(&mut self, space: &ExecSpace, depth: u32) -> spelt::Result<()> {
-        let (level, below) = (self.shape.level(depth), self.shape.level(depth + 1));
-        let (child_frames, child_discs) =
-            (self.frames.slice(below.clone())?, self.discs.slice(below.clone())?);
-        let child_moments = self.moments.slice((below, ..))?;
-        let (mut frames, mut discs) =
-            (self.frames.slice_mut(level.clone())?, self.discs.slice_mut(level.clone())?);
-        let mut moments = self.moments.slice_mut((level, ..))?;
-        parallel_for!(space, "parents", 0..frames.len(), |i| {
-            let children = || CHILDREN * i..(CHILDREN * i + CHILDREN).min(child_discs.len());
-            let frame = children()
-                .fold(child_frames[CHILDREN * i], |frame, child| frame.join(child_frames[child]));
-            let centre = (frame.lower + frame.upper) * 0.5;
-            let reach = children().fold(0.0, |reach: f64, child| {
-                reach.max(
-                    (child_discs[child].centre - centre).norm_squared().sqrt()
-                        + child_discs[child].radius,
-                )
-            });
-            let radius = reach.min((frame.upper - centre).norm_squared().sqrt());
-            let (disc, mut sums) = (Disc { centre, radius }, [ZERO; P]);
-            for child in children() {
-                let terms =
-                    series::raise::<P>(row(&child_moments, child), child_discs[child], disc);
-                sums = array::from_fn(|k| sums[k] + terms[k]);
-            }
-            frames[i] = frame;
-            discs[i] = disc;
-            for k in 0..P {
-                moments[[i, k]] = sums[k];
-            }
-        })
-    }
-}
-
-#[portable]
-impl Nodes {
-    pub fn disc(&self, place: Place) -> Disc {
-        self.discs[place.number()]
-    }
-
-    pub fn positions(&self, pack: Pack) -> Point<Lanes<f64>> {
-        let indices = pack.indices();
-        Point::new(
-            indices.map(|i| self.particles[i].position.re),
-            indices.map(|i| self.particles[i].position.im),
-        )
-    }
+    Ok(around)
 }

@@ -1,57 +1,68 @@
 //! The tree, and the sums that it gives.
 
 mod build;
-mod neighbours;
-mod pairs;
+mod cells;
+mod diffusion;
+mod grid;
+mod nearest;
 mod panels;
+mod passes;
 mod series;
-mod shape;
 mod velocity;
-
-use std::ops::RangeInclusive;
 
 use spelt::prelude::*;
 
-use self::build::Nodes;
-use self::pairs::Opening;
-pub use self::panels::Panel;
-use self::series::MOST_TERMS;
-use crate::{Error, Point, Result, Vortex};
+pub(crate) use self::cells::Cells;
+pub use self::diffusion::Diffusion;
+pub(crate) use self::diffusion::REACH;
+use self::series::{Columns, MOST_TERMS};
+use self::velocity::Sources;
+use crate::{Error, Panel, Point, Result, Vortex};
 
-/// Below these, rounding takes over; above them, nothing more is saved.
-const TOLERANCES: RangeInclusive<f64> = 1e-13..=0.1;
-/// Depths must fit four bits, and numbers of nodes 32.
-const MOST_PARTICLES: usize = 1 << 31;
-
-/// Calls a function with the number of terms as a constant, so that they stay in registers.
-macro_rules! with_terms {
-    ($terms:expr, $($function:ident)::+($($argument:expr),*)) => {
-        match $terms {
-            8 => $($function)::+::<8>($($argument),*),
-            14 => $($function)::+::<14>($($argument),*),
-            _ => $($function)::+::<MOST_TERMS>($($argument),*),
-        }
-    };
+pub(crate) fn knob(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
-/// The sums behind a particle's diffusive velocity, ν I2 / (e I1).
+/// How many terms keep `tolerance`.
+pub(crate) fn terms_for(tolerance: f64) -> Result<usize> {
+    // Below this range rounding takes over; above it, nothing more is saved.
+    let is_sound = (1e-13..=0.1).contains(&tolerance);
+    Error::require(is_sound, "the tolerance", tolerance, "from 1e-13 to 0.1")?;
+    let error = |terms: usize| 3.0 * 0.47f64.powi(terms as i32) / (terms * terms) as f64;
+    Ok(knob("V_TERMS", (4..MOST_TERMS).find(|&terms| error(terms) <= tolerance).unwrap_or(MOST_TERMS)))
+}
+
+/// What a column of results makes.
 #[portable]
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Diffusion {
-    /// I1 = Σ Γ exp(-r / e), over the others within 8 e.
-    pub plain: f64,
-    /// I2: the same, with each term times the unit vector from that other particle.
-    pub directed: Point,
+trait Outcome: Element {
+    fn from_column(columns: &Columns, i: usize) -> Self;
+}
+
+#[portable]
+impl Outcome for f64 {
+    fn from_column(columns: &Columns, i: usize) -> Self {
+        columns[[0, i]]
+    }
+}
+
+#[portable]
+impl Outcome for Point {
+    fn from_column(columns: &Columns, i: usize) -> Self {
+        Point::new(columns[[0, i]], columns[[1, i]])
+    }
+}
+
+#[portable]
+impl Outcome for Diffusion {
+    fn from_column(columns: &Columns, i: usize) -> Self {
+        Self { plain: columns[[0, i]], directed: Point::new(columns[[1, i]], columns[[2, i]]) }
+    }
 }
 
 /// A copy of some particles, sorted into a tree with their multipoles. Results come in the order of
 /// the input, and do not depend on the number of threads.
 pub struct Tree {
-    nodes: Nodes,
-    /// Where each particle was in the input.
-    origins: IndexList,
-    terms: usize,
-    opening: Opening,
+    sources: Sources,
 }
 
 impl Tree {
@@ -62,94 +73,56 @@ impl Tree {
     /// # Errors
     /// A tolerance outside 1e-13 to 0.1, a negative core, or a particle that is not finite.
     pub fn new(particles: &View<Vortex>, core: f64, tolerance: f64) -> Result<Self> {
-        let problems = [
-            (
-                TOLERANCES.contains(&tolerance),
-                format!("the tolerance is {tolerance:?}, but must be from 1e-13 to 0.1"),
-            ),
-            (
-                (0.0..1e100).contains(&core),
-                format!("the core radius is {core:?}, but must be from 0 to 1e100"),
-            ),
-            (particles.len() <= MOST_PARTICLES, "a tree holds at most 2^31 particles".to_owned()),
-        ];
-        if let Some((_, problem)) = problems.into_iter().find(|(is_met, _)| !is_met) {
-            return Err(Error::Invalid(problem));
-        }
-        let terms = if tolerance >= 1e-4 {
-            8
-        } else if tolerance >= 1e-7 {
-            14
-        } else {
-            MOST_TERMS
-        };
-        // The first term left out is at most ratio^terms. Errors are found to be below that by these factors.
-        let ratio = |factor: f64| libm::pow(factor * tolerance, 1.0 / terms as f64).min(0.8);
-        let opening = Opening { ratio: ratio(30.0), point_ratio: ratio(3.0), core };
-        let (sorted, origins) = build::sorted(particles)?;
-        let origins = IndexList::new(&origins, particles.len())?;
-        Ok(Self { nodes: with_terms!(terms, Nodes::new(sorted))?, origins, terms, opening })
+        let terms = terms_for(tolerance)?;
+        Error::require((0.0..1e100).contains(&core), "the core radius", core, "from 0 to 1e100")?;
+        // Longer expansions pay off later.
+        let leaf = knob("V_LEAF", 24 + terms);
+        let cells = Cells::new(particles, leaf, core)?;
+        Ok(Self { sources: Sources::new(cells, terms, core, leaf * knob("V_FEW", 3))? })
     }
 
-    fn space(&self) -> &ExecSpace {
-        self.nodes.particles.space()
+    /// Σ |Γ|.
+    pub(crate) fn strength(&self) -> f64 {
+        self.sources.cells.strength
+    }
+
+    fn in_input_order<T: Outcome>(&self, columns: &Columns) -> Result<View<T>> {
+        let (space, ranks) = (columns.space(), &self.sources.cells.ranks);
+        let mut outcomes = View::<T>::zeros(space, columns.label(), ranks.len())?;
+        parallel_for!(space, "unsort", 0..ranks.len(), |i| {
+            outcomes[i] = T::from_column(columns, ranks[i] as usize);
+        })?;
+        Ok(outcomes)
     }
 
     /// The velocity at each particle: (i / 2π) Σ Γ (z - z_j) / max(|z - z_j|², core²).
     pub fn velocities(&self) -> Result<View<Point>> {
-        let rows = with_terms!(self.terms, velocity::at_particles(&self.nodes, self.opening))?;
-        let mut velocities = View::zeros(self.space(), "velocities", rows.extent(1))?;
-        let mut unsorted = velocities.through(&self.origins);
-        parallel_for!(self.space(), "unsort", 0..rows.extent(1), |i| unsorted[i] =
-            Point::new(rows[[0, i]], rows[[1, i]]))?;
-        Ok(velocities)
+        self.in_input_order(&self.sources.at_particles()?)
     }
 
     /// The same at other points. It is fastest if those that follow each other lie near each other.
     pub fn velocities_at(&self, points: &View<Point>) -> Result<View<Point>> {
-        let rows = with_terms!(self.terms, velocity::at_points(&self.nodes, self.opening, points))?;
-        let mut velocities = View::zeros(self.space(), "velocities", points.len())?;
-        parallel_for!(self.space(), "pair up", 0..points.len(), |i| velocities[i] =
-            Point::new(rows[[0, i]], rows[[1, i]]))?;
-        Ok(velocities)
+        Ok(self.sources.at_points(points)?)
     }
 
     /// For each panel, the means of the velocity along it, and of that times s / L - 1/2, where s runs
-    /// from 0 to its length L. The particles have no cores here.
-    pub fn panel_moments(&self, panels: &View<Panel>) -> Result<View<[f64; 2]>> {
-        Ok(with_terms!(self.terms, panels::moments(&self.nodes, self.opening, panels))?)
+    /// from 0 to its length L. These are the imaginary parts; the real parts are the same for point
+    /// sources of the strengths Γ. The particles have no cores here.
+    pub fn panel_moments(&self, panels: &View<Panel>) -> Result<View<[Point; 2]>> {
+        Ok(panels::moments(&self.sources, panels)?)
     }
 
     /// ε* of each particle: the root mean square of its three least distances that are not zero. A
     /// missing one counts as √1e5.
     pub fn spacings(&self) -> Result<View<f64>> {
-        let sorted = neighbours::spacings(&self.nodes)?;
-        let mut spacings = View::zeros(self.space(), "spacings", sorted.len())?;
-        let mut unsorted = spacings.through(&self.origins);
-        parallel_for!(self.space(), "unsort", 0..sorted.len(), |i| unsorted[i] = sorted[i])?;
-        Ok(spacings)
+        self.in_input_order(&nearest::spacings(&self.sources.cells)?)
     }
 
     /// The sums of each particle, whose length e is its entry of `spacings`, but at least `floor`.
     pub fn diffusion(&self, spacings: &View<f64>, floor: f64) -> Result<View<Diffusion>> {
-        let count = self.nodes.shape.particles;
-        if spacings.len() != count {
-            return Err(Error::Invalid(format!(
-                "there are {} spacings for {count} particles",
-                spacings.len()
-            )));
-        }
-        let (mut sorted, origins) =
-            (View::zeros(self.space(), "spacings", count)?, self.origins.entries());
-        parallel_for!(self.space(), "reorder", 0..count, |i| sorted[i] =
-            spacings[origins[i] as usize])?;
-        let rows = neighbours::diffusion(&self.nodes, &sorted, floor)?;
-        let mut sums = View::zeros(self.space(), "diffusion sums", count)?;
-        let mut unsorted = sums.through(&self.origins);
-        parallel_for!(self.space(), "unsort", 0..count, |i| {
-            unsorted[i] =
-                Diffusion { plain: rows[[0, i]], directed: Point::new(rows[[1, i]], rows[[2, i]]) };
-        })?;
-        Ok(sums)
+        let (cells, given) = (&self.sources.cells, spacings.len());
+        let expected = "that of the particles";
+        Error::require(given == cells.ranks.len(), "the number of spacings", given, expected)?;
+        self.in_input_order(&diffusion::sums(cells, spacings, floor, knob("V_LONE", 2500) as u32)?)
     }
 }

@@ -1,83 +1,91 @@
-//! The particles' velocity along straight panels, integrated exactly.
+//! The particles' field along straight panels, integrated exactly.
 
 use std::f64::consts::TAU;
 
 use spelt::Result;
 use spelt::prelude::*;
 
-use super::build::{Nodes, row};
-use super::pairs::Opening;
-use super::series::{self, Disc, ZERO};
-use super::shape::Place;
-use crate::Point;
+use super::cells::{Cell, Walk};
+use super::series::{CLEARANCE, FACTORIALS, RECIPROCALS};
+use super::velocity::Sources;
+use crate::panel::logarithms;
+use crate::plane::{ZERO, inverse, mul_add, product, scale_add};
+use crate::{Panel, Point};
 
-/// A straight piece of a wall, with the fluid on its right.
-#[portable]
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Panel {
-    /// Where it starts.
-    pub from: Point,
-    /// Where it ends.
-    pub to: Point,
-}
+/// The children of three by three cells.
+const WINDOW: usize = 6;
 
 #[portable]
-impl Panel {
-    fn middle(self) -> Point {
-        (self.from + self.to) * 0.5
+impl Sources {
+    /// ∫ f dz and ∫ (s / L - 1/2) f dz along `panel`, for a cell's multipole.
+    fn integrals(&self, panel: Panel, number: u32, cell: Cell) -> [Point; 2] {
+        let (grid, series) = (self.cells.grid, &self.multipoles);
+        let [from, to] = [panel.from, panel.to].map(|end| inverse(grid.inner(cell.square, end)));
+        let inner = panel.inner(grid.centre(cell.square));
+        let ([log, weighted_log], total) = (logarithms(inner), series.term(number, 0).re);
+        // `step` is the integral of the term before.
+        let (mut start, mut end, mut step, mut plain, mut raised) = (from, to, -log, ZERO, ZERO);
+        for k in 1..series.len() {
+            let moment = series.term(number, k) * FACTORIALS[k];
+            raised = mul_add(moment, step, raised);
+            step = (start - end) * RECIPROCALS[k];
+            plain = mul_add(moment, step, plain);
+            (start, end) = (product(start, from), product(end, to));
+        }
+        let sides = inverse(panel.span()) * grid.side(cell.square.level);
+        [plain - log * total, inner * plain + sides * raised - weighted_log * total]
     }
 
-    /// ∫ f dz and ∫ (z - middle) f dz along it for a multipole, the second without a real multiple
-    /// of its direction, which no moment depends on.
-    fn integrals<const P: usize>(self, disc: Disc, moments: [Point; P]) -> [Point; 2] {
-        let (from, to) = (self.from - disc.centre, self.to - disc.centre);
-        // A particle on an end has no one angle to the panel; from its own line, that is zero.
-        if from.norm_squared() == 0.0 || to.norm_squared() == 0.0 {
-            return [ZERO; 2];
-        }
-        let ends = [from, to].map(|end| series::inverse(end));
-        let log = (to * ends[0]).ln();
-        let [start, end] =
-            ends.map(|end| series::powers::<P>(Point::new(1.0, 0.0), end * disc.radius));
-        let (mut plain, mut weighted) = (moments[0] * log, ZERO);
-        for k in 1..P {
-            plain += moments[k] * (start[k] - end[k]) * (1.0 / k as f64);
-            weighted += moments[k]
-                * if k == 1 { log } else { (start[k - 1] - end[k - 1]) * (1.0 / (k - 1) as f64) };
-        }
-        [plain, plain * (disc.centre - self.middle()) + weighted * disc.radius]
-    }
-}
-
-pub fn moments<const P: usize>(
-    nodes: &Nodes,
-    opening: Opening,
-    panels: &View<Panel>,
-) -> Result<View<[f64; 2]>> {
-    let (space, coreless) = (nodes.discs.space(), Opening { core: 0.0, ..opening });
-    let mut moments = View::<[f64; 2]>::zeros(space, "panel moments", panels.len())?;
-    parallel_for!(space, "panel moments", 0..panels.len(), |i| {
-        let (panel, mut sums) = (panels[i], [ZERO; 2]);
-        let length = (panel.to - panel.from).norm_squared().sqrt();
-        let mut add = |terms: [Point; 2]| sums = [sums[0] + terms[0], sums[1] + terms[1]];
-        nodes.shape.search(Place::ROOT, |place| {
-            let disc = nodes.disc(place);
-            let clearance = coreless.clearance(disc) + 0.5 * length;
-            let is_far = clearance * clearance < (disc.centre - panel.middle()).norm_squared();
+    fn integrals_below(&self, panel: Panel, top: u32) -> [Point; 2] {
+        let (grid, mut walk) = (self.cells.grid, Walk::below(top));
+        let (mut far, mut near) = ([ZERO; 2], [ZERO; 2]);
+        let (middle, scale) = (panel.middle(), inverse(panel.span()));
+        while let Some(leaf) = walk.next(&self.cells, |number, cell| {
+            let clearance = CLEARANCE * grid.side(cell.square.level);
+            let is_far = panel.gap(grid.centre(cell.square)) > clearance * clearance;
             if is_far {
-                add(panel.integrals(disc, row::<P>(&nodes.moments, place.number())));
-            } else if place.depth == nodes.shape.depth {
-                for k in nodes.shape.members(place) {
-                    let particle = nodes.particles[k];
-                    let dot = Disc { centre: particle.position, radius: 0.0 };
-                    add(panel.integrals(dot, [Point::new(particle.circulation, 0.0)]));
-                }
+                let terms = self.integrals(panel, number, cell);
+                far = [far[0] + terms[0], far[1] + terms[1]];
             }
             !is_far
-        });
+        }) {
+            for i in self.cells.members(leaf) {
+                let particle = self.cells.particles[i];
+                let terms = logarithms(product(particle.position - middle, scale));
+                near = [0, 1].map(|k| scale_add(terms[k], -particle.circulation, near[k]));
+            }
+        }
+        [far[0] + near[0], far[1] + near[1]]
+    }
+}
+
+/// The two integrals over 2πL. Their imaginary parts are the moments of the velocity along the panel.
+///
+/// The tree is shared out among a team: at each level, the cells near the panel are one item each,
+/// and those that touch its middle leave the work to their children.
+pub fn moments(sources: &Sources, panels: &View<Panel>) -> Result<View<[Point; 2]>> {
+    let (space, depth) = (panels.space(), sources.cells.depth);
+    let mut moments = View::<[Point; 2]>::zeros(space, "panel moments", panels.len())?;
+    parallel_for!(space, "panel moments", Teams::new(panels.len()).size(128), |team| {
+        let (panel, grid) = (panels[team.rank()], sources.cells.grid);
+        let (length, middle) = (panel.length(), grid.square_of(panel.middle()));
         assert!(length > 0.0, "a panel's ends must be finite and apart");
-        let along = sums[1] * series::inverse(panel.to - panel.from);
-        moments[i] = [sums[0].im, along.im].map(|part| part / (TAU * length));
+        let last = (((grid.side(0) / length) as u32).max(1).ilog2() + 1).min(depth);
+        let sums = team.reduce(0..WINDOW * WINDOW * last as usize, Each(Sum), |item| {
+            let own = middle.ancestor(last - (item / (WINDOW * WINDOW)) as u32);
+            let right = (item % WINDOW) as i32 - 2 - (own.x & 1) as i32;
+            let up = (item / WINDOW % WINDOW) as i32 - 2 - (own.y & 1) as i32;
+            let mut sums = [ZERO; 2];
+            if let Some(square) = own.moved(right, up) {
+                let (number, cell) = Cell::holding(&sources.cells.all, square);
+                let passes_on = own.level < last && !cell.is_leaf() && own.touches(square);
+                if cell.square.level == own.level && !passes_on {
+                    sums = sources.integrals_below(panel, number);
+                }
+            }
+            sums
+        });
+        team.once(|| moments[team.rank()] = sums.map(|sum| sum * (1.0 / (TAU * length))));
     })?;
     Ok(moments)
 }

@@ -1,157 +1,113 @@
 //! Expansions of f(z) = Σ Γ / (z - z_j), whose conjugate times i / 2π is the velocity.
 //!
-//! Both kinds are scaled by their disc's radius, so that no term overflows, however small it is:
-//! a multipole is Σ M_k r^k / (z - c)^(k+1), and a local expansion is Σ L_k ((z - c) / r)^k.
-
-use std::array;
+//! With w = (z - centre) / side, a cell's multipole is Σ m_k k! / w^(k+1) / side, and its local
+//! expansion is Σ l_k w^k / k! / side. So no term depends on the cell's size, and with the factorials
+//! every translation is a convolution.
 
 use spelt::prelude::*;
 
 use crate::Point;
+use crate::plane::{ZERO, inverse, mul_add, product, scale_add};
 
 /// The most terms that an expansion has.
-pub const MOST_TERMS: usize = 22;
+pub const MOST_TERMS: usize = 32;
 
-/// C(k + l, k).
-const PASCAL: [[f64; MOST_TERMS]; MOST_TERMS] = {
-    let (mut table, mut at) = ([[1.0; MOST_TERMS]; MOST_TERMS], 0);
-    while at < MOST_TERMS * MOST_TERMS {
-        let (k, l) = (at / MOST_TERMS, at % MOST_TERMS);
-        if k > 0 && l > 0 {
-            table[k][l] = table[k - 1][l] + table[k][l - 1];
-        }
-        at += 1;
+pub const FACTORIALS: [f64; 2 * MOST_TERMS] = {
+    let (mut table, mut k) = ([1.0; 2 * MOST_TERMS], 1);
+    while k < table.len() {
+        table[k] = table[k - 1] * k as f64;
+        k += 1;
     }
     table
 };
 
-pub const ZERO: Point = Point::new(0.0, 0.0);
+pub const RECIPROCALS: [f64; MOST_TERMS + 1] = {
+    let (mut table, mut k) = ([0.0; MOST_TERMS + 1], 1);
+    while k < table.len() {
+        table[k] = 1.0 / k as f64;
+        k += 1;
+    }
+    table
+};
 
-/// A circle round a node's particles.
+/// A multipole serves single points from this many sides away from its cell's centre.
+pub const CLEARANCE: f64 = 2.2;
+
+/// Columns of numbers, one for each cell or particle, whose entries lie side by side.
+pub type Columns = View<f64, 2, Left>;
+
+/// Room for one expansion. A device keeps the terms that are in use in registers.
+pub type Terms<T = f64> = [Point<T>; MOST_TERMS];
+
+/// An expansion for each cell.
 #[portable]
-#[derive(Clone, Copy, Debug)]
-pub struct Disc {
-    pub centre: Point,
-    pub radius: f64,
+pub struct Series {
+    pub terms: Const<usize>,
+    pub parts: Columns,
+}
+
+impl Series {
+    pub fn zeros(space: &ExecSpace, label: &str, terms: usize, cells: usize) -> spelt::Result<Self> {
+        Ok(Self { terms: Const::new(terms), parts: View::zeros(space, label, [2 * terms, cells])? })
+    }
 }
 
 #[portable]
-impl Disc {
-    /// 1 / r, or zero if all its particles are at the centre, where only the first term is left.
-    pub fn scale(self) -> f64 {
-        if self.radius > 0.0 { 1.0 / self.radius } else { 0.0 }
+impl Series {
+    pub fn len(&self) -> usize {
+        (*self.terms.get()).min(MOST_TERMS)
     }
 
-    /// `point` in the disc's own units.
-    pub fn inner(self, point: Point) -> Point {
-        (point - self.centre) * self.scale()
+    pub fn term(&self, cell: u32, k: usize) -> Point {
+        Point::new(self.parts[[2 * k, cell as usize]], self.parts[[2 * k + 1, cell as usize]])
+    }
+
+    /// A multipole at w, times its side.
+    pub fn outer_value(&self, cell: u32, w: Point) -> Point {
+        let (near, mut sum) = (inverse(w), ZERO);
+        for k in (0..self.len()).rev() {
+            sum = product(scale_add(self.term(cell, k), FACTORIALS[k], sum), near);
+        }
+        sum
+    }
+
+    /// A local expansion at w, times its side.
+    pub fn inner_value(&self, cell: u32, w: Point<Lanes<f64>>) -> Point<Lanes<f64>> {
+        let mut sum = Point::<Lanes<f64>>::ZERO;
+        for k in (0..self.len()).rev() {
+            let step = w * Lanes::splat(RECIPROCALS[k + 1]);
+            sum = mul_add(sum, step, self.term(cell, k).map(|x| Lanes::splat(x)));
+        }
+        sum
     }
 }
 
-/// `a * b + c`, in fused operations.
+/// Adds `first`, and its products with the powers of `factor`, to `sums`.
 #[portable]
-pub fn mul_add<T: Real>(a: Point<T>, b: Point<T>, c: Point<T>) -> Point<T> {
-    Point::new(
-        a.re.mul_add(b.re, (-a.im).mul_add(b.im, c.re)),
-        a.re.mul_add(b.im, a.im.mul_add(b.re, c.im)),
-    )
-}
-
-#[portable]
-fn product(a: Point, b: Point) -> Point {
-    Point::new(a.re.mul_add(b.re, -(a.im * b.im)), a.re.mul_add(b.im, a.im * b.re))
-}
-
-#[portable]
-pub fn splat(point: Point) -> Point<Lanes<f64>> {
-    point.map(|x| Lanes::splat(x))
-}
-
-/// 1 / z, for a z that is neither tiny nor huge.
-#[portable]
-pub fn inverse<T: Real>(z: Point<T>) -> Point<T> {
-    z.conj() * z.norm_squared().recip()
-}
-
-/// `first`, and its products with the powers of `factor`.
-#[portable]
-pub fn powers<const P: usize>(first: Point, factor: Point) -> [Point; P] {
+pub fn add_powers(sums: &mut Terms, terms: usize, first: Point, factor: Point) {
     let mut power = first;
-    array::from_fn(|k| {
-        if k > 0 {
-            power = product(power, factor);
-        }
-        power
-    })
-}
-
-/// Σ terms_k w^k.
-#[portable]
-pub fn polynomial<const P: usize>(terms: [Point; P], w: Point<Lanes<f64>>) -> Point<Lanes<f64>> {
-    let mut sum = splat(terms[P - 1]);
-    for k in 1..P {
-        sum = mul_add(sum, w, splat(terms[P - 1 - k]));
+    for k in 0..terms {
+        sums[k] += power;
+        power = product(power, factor);
     }
-    sum
 }
 
+/// Adds a multipole to the local expansion of a cell of its level, which is 1 / `near` sides away.
+/// It spoils `moments`.
 #[portable]
-fn rescaled<const P: usize>(terms: [Point; P], ratio: f64) -> [Point; P] {
-    let mut power = 1.0;
-    array::from_fn(|k| {
-        if k > 0 {
-            power *= ratio;
-        }
-        terms[k] * power
-    })
-}
-
-/// A child's multipole about its parent's disc.
-#[portable]
-pub fn raise<const P: usize>(moments: [Point; P], child: Disc, parent: Disc) -> [Point; P] {
-    let (mut terms, shift) =
-        (rescaled(moments, child.radius * parent.scale()), parent.inner(child.centre));
-    for first in 1..P {
-        for back in 0..P - first {
-            terms[P - 1 - back] = mul_add(terms[P - 2 - back], shift, terms[P - 1 - back]);
-        }
+pub fn translate<T: Real>(local: &mut Terms<T>, moments: &mut Terms<T>, terms: usize, near: Point<T>) {
+    let mut power = near;
+    for k in 0..terms {
+        moments[k] = product(moments[k], power);
+        power = product(power, near);
     }
-    terms
-}
-
-/// A parent's local expansion about its child's disc.
-#[portable]
-pub fn lower<const P: usize>(mut terms: [Point; P], parent: Disc, child: Disc) -> [Point; P] {
-    let shift = parent.inner(child.centre);
-    for first in 1..P {
-        for back in 0..P - first {
-            terms[P - 2 - back] = mul_add(terms[P - 1 - back], shift, terms[P - 2 - back]);
+    power = Point::<T>::ONE;
+    for j in 0..terms {
+        let mut sum = moments[0] * T::from_f64(FACTORIALS[j]);
+        for k in 1..terms {
+            sum = scale_add(moments[k], T::from_f64(FACTORIALS[j + k]), sum);
         }
+        local[j] = mul_add(sum, power, local[j]);
+        power = product(power, -near);
     }
-    rescaled(terms, child.radius * parent.scale())
-}
-
-/// `local` plus the multipole of `source`, about `target`. Terms whose two powers add up to `P` or
-/// more are no larger than the first that either expansion lacks, and are left out.
-#[portable]
-pub fn translate<const P: usize>(
-    local: [Point; P],
-    target: Disc,
-    moments: [Point; P],
-    source: Disc,
-) -> [Point; P] {
-    let near = inverse(target.centre - source.centre);
-    let inward: [Point; P] = powers(near, near * source.radius);
-    let scaled: [Point; P] = array::from_fn(|k| product(moments[k], inward[k]));
-    let outward: [Point; P] = powers(Point::new(1.0, 0.0), near * -target.radius);
-    array::from_fn(|l| {
-        let mut sum = scaled[0];
-        for k in 1..P - l {
-            sum = Point::new(
-                scaled[k].re.mul_add(PASCAL[k][l], sum.re),
-                scaled[k].im.mul_add(PASCAL[k][l], sum.im),
-            );
-        }
-        mul_add(sum, outward[l], local[l])
-    })
 }

@@ -52,7 +52,7 @@ backend_tests! {
         let particles = clouds::uniform(5);
         let panel = Panel { from: particles[0].position, to: particles[1].position };
         let moments = tree(space, &particles, 0.0, 1e-6)?.panel_moments(&View::from_slice(space, "panels", &[panel])?)?;
-        assert!(moments.to_vec()?[0].iter().all(|moment| moment.is_finite()));
+        assert!(moments.to_vec()?[0].iter().all(|moment| moment.norm().is_finite()));
     }
 
     fn bad_numbers_are_named(space) {

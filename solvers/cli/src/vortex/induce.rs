@@ -1,0 +1,37 @@
+//! `spelt vortex --induce`.
+
+use std::path::Path;
+use std::process::ExitCode;
+use std::time::Instant;
+
+use serde_json::json;
+use spelt::View;
+use spelt_io::Exact;
+use spelt_vortex::{Tree, read_wake};
+
+use crate::Result;
+use crate::console::Console;
+use crate::options::Options;
+
+pub fn run(wake: &Path, core: f64, tolerance: f64, options: &Options, console: &Console) -> Result<ExitCode> {
+    let (particles, space) = (read_wake(wake)?, options.space()?);
+    let stopwatch = Instant::now();
+    let resident = View::from_slice(&space, "particles", &particles)?;
+    let tree = Tree::new(&resident, core, tolerance)?;
+    let (velocities, spacings) = (tree.velocities()?.to_vec()?, tree.spacings()?.to_vec()?);
+    let seconds = stopwatch.elapsed().as_secs_f64();
+
+    console.show(|out| {
+        writeln!(out, "x,y,gamma,u,v,eps_star")?;
+        for ((vortex, velocity), &spacing) in particles.iter().zip(&velocities).zip(&spacings) {
+            let [x, y] = [vortex.position.re, vortex.position.im].map(Exact);
+            let [gamma, u, v] = [vortex.circulation, velocity.re, velocity.im].map(Exact);
+            writeln!(out, "{x},{y},{gamma},{u},{v},{}", Exact(spacing))?;
+        }
+        Ok(())
+    });
+    console.json(
+        &json!({ "backend": space.name(), "particles": particles.len(), "seconds": seconds }),
+    );
+    Ok(ExitCode::SUCCESS)
+}

@@ -1,0 +1,74 @@
+//! A particle's nearest neighbours, which are exact.
+
+use spelt::Result;
+use spelt::prelude::*;
+
+use super::cells::{Cell, Cells, Walk};
+use super::series::Columns;
+
+/// What stands for the square distance of a neighbour that is missing.
+const MISSING: f64 = 1e5;
+
+#[portable]
+impl Cells {
+    /// The `K` least square distances from particle `i` that are under `limit`, with `limit` for those
+    /// that are missing, and the nearest particle, or else `i`. Only those count that `admits`, which
+    /// is given their index and square distance.
+    pub fn nearest<const K: usize>(
+        &self,
+        i: usize,
+        limit: f64,
+        admits: impl Fn(usize, f64) -> bool,
+    ) -> ([f64; K], usize) {
+        let (point, mut number) = (self.particles[i].position, self.leaves[i]);
+        let goal = self.grid.square_of(point);
+        loop {
+            let (square, mut least, mut nearest) = (self.cell(number).square, [limit; K], i);
+            // The nearer sides come first, after which few threads need the others.
+            let sides = self.grid.inner(square, point).map(|x| if x < 0.0 { 0u32 } else { 2 });
+            let place = |turn: u32, side: u32| match turn {
+                0 => 1,
+                1 => side,
+                _ => 2 - side,
+            };
+            let mut step = 0u32;
+            while step < 9 {
+                let direction = place(step % 3, sides.re) + 3 * place(step / 3, sides.im);
+                let mut walk = Walk::towards(self.neighbour(number, direction as usize), goal);
+                loop {
+                    let bound = least[K - 1];
+                    let is_near = |_: u32, cell: Cell| self.grid.gap(cell.square, point) < bound;
+                    let Some(leaf) = walk.next(self, is_near) else { break };
+                    for k in self.members(leaf) {
+                        let mut new = (point - self.particles[k].position).norm_squared();
+                        if new < least[K - 1] && admits(k, new) {
+                            nearest = if new < least[0] { k } else { nearest };
+                            for rank in 0..K {
+                                let old = least[rank];
+                                (least[rank], new) = if new < old { (new, old) } else { (old, new) };
+                            }
+                        }
+                    }
+                }
+                step += 1;
+            }
+            let margin = self.grid.margin(square, point);
+            if least[K - 1] <= margin * margin || number < 4 {
+                return (least, nearest);
+            }
+            number = self.parent(number);
+        }
+    }
+}
+
+/// ε* of each particle, in the tree's order.
+pub fn spacings(cells: &Cells) -> Result<Columns> {
+    let (space, count) = (cells.all.space(), cells.particles.len());
+    let mut spacings = Columns::zeros(space, "spacings", [1, count])?;
+    parallel_for!(space, "spacings", 0..count, |i| {
+        let (least, _) = cells.nearest::<3>(i, f64::INFINITY, |_, square| square > 0.0);
+        let [a, b, c] = least.map(|square| if square < f64::INFINITY { square } else { MISSING });
+        spacings[[0, i]] = ((a + b + c) / 3.0).sqrt();
+    })?;
+    Ok(spacings)
+}
