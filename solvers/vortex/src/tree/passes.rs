@@ -60,10 +60,10 @@ pub fn multipoles(cells: &Cells, terms: usize) -> Result<Series> {
                 let mut sums = [ZERO; 4];
                 // Every thread runs the whole loop, so that a device unrolls it and its loads overlap.
                 for j in (0..*terms).rev() {
-                    let lower = k.saturating_sub(j);
+                    let (lower, share) = (k.saturating_sub(j), RECIPROCALS[j + 1]);
                     let weight = if j <= k { power_of_two(-(lower as i32)) } else { 0.0 };
                     for quarter in 0..4 {
-                        let step = centre_of(quarter as u32) * RECIPROCALS[j + 1];
+                        let step = centre_of(quarter as u32) * share;
                         let term = shared.term(first + quarter as u32, lower) * weight;
                         sums[quarter] = mul_add(sums[quarter], step, term);
                     }

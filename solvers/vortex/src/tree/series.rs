@@ -101,11 +101,13 @@ pub fn translate<T: Real>(local: &mut Terms<T>, moments: &mut Terms<T>, terms: u
         moments[k] = product(moments[k], power);
         power = product(power, near);
     }
-    power = Point::<T>::ONE;
+    // A constant would be spelt out at each use, which makes the loops too long for a device to unroll.
+    let mut factorials = FACTORIALS;
+    (factorials[0], power) = (1.0, Point::<T>::ONE);
     for j in 0..terms {
-        let mut sum = moments[0] * T::from_f64(FACTORIALS[j]);
+        let mut sum = moments[0] * T::from_f64(factorials[j]);
         for k in 1..terms {
-            sum = scale_add(moments[k], T::from_f64(FACTORIALS[j + k]), sum);
+            sum = scale_add(moments[k], T::from_f64(factorials[j + k]), sum);
         }
         local[j] = mul_add(sum, power, local[j]);
         power = product(power, -near);
