@@ -23,7 +23,6 @@
 //! # Ok::<(), spelt_vortex::Error>(())
 //! ```
 
-#![forbid(unsafe_code)]
 #![allow(clippy::redundant_field_names, reason = "`#[portable]` spells out field shorthands")]
 
 mod body;

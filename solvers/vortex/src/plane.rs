@@ -47,6 +47,13 @@ pub fn inverse<T: Real>(z: Point<T>) -> Point<T> {
     z.conj() * squared(z).recip()
 }
 
+/// The same within a few ulp, with no branch on a device.
+#[portable]
+pub fn fast_inverse<T: Real>(z: Point<T>) -> Point<T> {
+    let root = squared(z).fast_rsqrt();
+    z.conj() * (root * root)
+}
+
 /// |z|, for such a z, with the same bits on every back end.
 #[portable]
 pub fn length(z: Point) -> f64 {

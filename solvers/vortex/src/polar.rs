@@ -47,8 +47,8 @@ impl Polar {
         Ok(Problem {
             stream: Point::ONE,
             farthest: 20.0,
-            least_length: k("V_LEAST", 2000) * usual.merging_radius,
-            most_circulation: k("V_GAMMA", 250) * panel,
+            least_length: k("V_LEAST", 3000) * usual.merging_radius,
+            most_circulation: k("V_GAMMA", 120) * panel,
             tolerance: 1e-4,
             bodies: vec![body],
             wake: nudge.collect(),

@@ -8,10 +8,22 @@ use spelt_io::table::Table;
 use crate::plane::{Frame, length};
 use crate::{Contour, Point, Result, Section};
 
+/// The file with its title blanked, since one such as `NACA 0012` looks like a damaged row.
+fn untitled(path: &Path) -> Result<TextFile> {
+    let file = TextFile::read(path)?;
+    let mut lines: Vec<_> = file.lines().map(|line| line.text).collect();
+    if let Some(first) = lines.iter_mut().find(|line| !line.trim().is_empty())
+        && first.contains(|c: char| c.is_alphabetic() && !"eEdD".contains(c))
+    {
+        *first = "#";
+    }
+    Ok(TextFile::from_bytes(path, lines.join("\n").as_bytes()))
+}
+
 /// Reads rows of `x y` under a title, from the trailing edge round the nose and back. Lednicer's form,
 /// which counts the points and lists each side from the nose, is read too. The chord is scaled to 1.
 pub fn read_selig(path: impl AsRef<Path>) -> Result<Section> {
-    let file = TextFile::read(path.as_ref())?;
+    let file = untitled(path.as_ref())?;
     let table = Table::find(&file, 2)?;
     if table.columns() > 2 {
         return Err(file.error(format!("expected rows of x and y, but found {} columns", table.columns())).into());

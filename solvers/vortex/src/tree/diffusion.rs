@@ -5,8 +5,9 @@ use std::array;
 use spelt::Result;
 use spelt::prelude::*;
 
-use super::cells::{Cell, Cells, NONE, Walk};
+use super::cells::{Cells, NONE, Walk};
 use super::series::Columns;
+use super::work::{Worklist, unfilled};
 use crate::Point;
 use crate::plane::{Frame, ZERO, scale_add, splat, squared};
 
@@ -14,6 +15,8 @@ use crate::plane::{Frame, ZERO, scale_add, splat, squared};
 pub const REACH: f64 = 8.0;
 /// Particles nearer than this have no direction from each other.
 const TOUCHING: f64 = 1e-10;
+/// This many particles in a row search together, so that a GPU's subgroup has one candidate at a time.
+const GROUP: usize = 32;
 /// The parts that a team cuts its sum into.
 const SHARES: usize = 64;
 
@@ -27,7 +30,7 @@ pub struct Diffusion<T = f64> {
     pub directed: Point<T>,
 }
 
-/// exp(-16 x) for x from 0 to 1/2, within 1e-14 of it. Unlike `exp`, it runs in SIMD registers.
+/// exp(-16 x) for x from 0 to 1/2, within 1e-13 of it. Unlike `exp`, it runs in SIMD registers.
 #[portable]
 fn decay<T: Real>(x: T) -> T {
     let (mut sum, from_middle) = (T::from_f64(TAYLOR[0]), T::from_f64(0.25) - x);
@@ -38,10 +41,10 @@ fn decay<T: Real>(x: T) -> T {
 }
 
 /// The series of exp about -1/4, from its highest term.
-const TAYLOR: [f64; 12] = {
-    let (mut table, mut k) = ([0.778_800_783_071_404_9; 12], 1);
-    while k < 12 {
-        table[11 - k] = table[12 - k] / k as f64;
+const TAYLOR: [f64; 11] = {
+    let (mut table, mut k) = ([0.778_800_783_071_404_9; 11], 1);
+    while k < 11 {
+        table[10 - k] = table[11 - k] / k as f64;
         k += 1;
     }
     table
@@ -85,64 +88,81 @@ impl Cells {
 /// I1 and the two parts of I2, in the tree's order. `spacings` are in the order of the input.
 ///
 /// A lone particle reaches far, and may have most of the cloud for neighbours. So one with over
-/// `most` candidates gets a team, and the others of a leaf go through theirs together.
+/// `most` candidates gets a team, and the others go through theirs in groups.
 pub fn sums(cells: &Cells, spacings: &View<f64>, floor: f64, most: u32) -> Result<Columns> {
     let (space, count) = (cells.all.space(), cells.particles.len());
-    let mut reaches = View::<f64>::zeros(space, "reaches", count)?;
+    let mut reaches: View<f64> = unfilled!(space, "reaches", count)?;
     let reach_of = reaches.atomic();
     parallel_for!(space, "reaches", 0..count, |i| {
         reach_of[cells.ranks[i] as usize].store(REACH * spacings[i].max(floor));
     })?;
-    let lone = Appender::<(usize, f64)>::new(space, "lone particles", count)?;
+    let (lone, teams) = Worklist::new(space, count, SHARES)?;
     parallel_for!(space, "find lone particles", 0..count, |i| {
         if cells.runs_near(i, reaches[i]).iter().fold(0, |sum, run| sum + run.1 - run.0) > most {
-            lone.push((i, reaches[i]));
-            reaches[i] = 0.0;
+            lone.push(i as u32);
+            // The groups leave it out.
+            reaches[i] = -reaches[i];
         }
     })?;
-    let lone = lone.items()?;
-    let mut sums = Columns::zeros(space, "diffusion sums", [3, count])?;
-    by_leaves(cells, &reaches, &mut sums)?;
-    by_teams(cells, &lone, &mut sums)?;
+    let mut sums: Columns = unfilled!(space, "diffusion sums", [3, count])?;
+    by_groups(cells, &reaches, &mut sums)?;
+    by_teams(cells, &reaches, (&lone.items, teams), &mut sums)?;
     Ok(sums)
 }
 
-fn by_leaves(cells: &Cells, reaches: &View<f64>, sums: &mut Columns) -> Result<()> {
+/// Two frames round all that each group reaches: before and after its longest jump.
+fn frames(cells: &Cells, reaches: &View<f64>) -> Result<View<[Frame; 2]>> {
+    let (space, count) = (reaches.space(), reaches.len());
+    let mut frames: View<[Frame; 2]> = unfilled!(space, "frames", count.div_ceil(GROUP))?;
+    parallel_for!(space, "frames of groups", 0..frames.len(), |group| {
+        let (mut whole, mut parts, mut longest) = (Frame::EMPTY, [Frame::EMPTY; 2], 0.0);
+        let mut last = cells.particles[group * GROUP].position;
+        for k in 0..GROUP {
+            let i = (group * GROUP + k).min(count - 1);
+            let (point, reach) = (cells.particles[i].position, reaches[i]);
+            if squared(point - last) > longest {
+                (parts, longest) = ([whole, Frame::EMPTY], squared(point - last));
+            }
+            if reach > 0.0 {
+                (whole, parts[1]) = (whole.holding(point, reach), parts[1].holding(point, reach));
+            }
+            last = point;
+        }
+        frames[group] = parts;
+    })?;
+    Ok(frames)
+}
+
+fn by_groups(cells: &Cells, reaches: &View<f64>, sums: &mut Columns) -> Result<()> {
+    let frames = frames(cells, reaches)?;
     parallel_for!(reaches.space(), "diffusion sums", Simd(0..reaches.len()), |pack| {
         let (points, mut sum) = (cells.positions(pack), Diffusion::<Lanes<f64>>::NOTHING);
-        cells.for_each_leaf(pack, |number, is_own| {
-            let (own, mut frame, mut longest) = (cells.cell(number), Frame::EMPTY, 0.0f64);
-            for k in cells.members(own) {
-                frame = frame.holding(cells.particles[k].position, reaches[k]);
-                longest = longest.max(reaches[k]);
-            }
-            let (grid, half) = (cells.grid, frame.size() * 0.5);
-            let (centre, radius) = (grid.centre(own.square), 0.5 * grid.side(own.square.level));
-            let is_near = |_: u32, cell: Cell| {
-                let outside = grid.outside(cell.square, frame.centre());
-                let gap = (grid.outside(cell.square, centre)).map(|x| (x - radius).max(0.0));
-                outside.re <= half.re && outside.im <= half.im && squared(gap) < longest * longest
-            };
-            let reach = Lanes::select(is_own, reaches.load_lanes(pack), Lanes::splat(0.0));
-            let (rate, mut walk) = ((reach * 2.0).recip(), Walk::ALL);
-            while let Some(leaf) = walk.next(cells, |number, cell| is_near(number, cell)) {
+        let (grid, zero) = (cells.grid, Lanes::splat(0.0));
+        let reach = reaches.load_lanes(pack).max(zero);
+        let (rate, mut walk) = ((reach * 2.0).recip(), Walk::ALL);
+        let spans = frames[pack.start() / GROUP].map(|frame| grid.span(frame));
+        while let Some(leaf) = walk.next(cells, |_, cell| cell.square.meets(spans[0]) | cell.square.meets(spans[1])) {
+            let half = 0.5 * grid.side(leaf.square.level);
+            let outside = (points - splat(grid.centre(leaf.square))).map(|x| x.abs() - half);
+            if squared(outside.map(|x| Lanes::select(zero.is_less(x), x, zero))).is_less(reach * reach).is_any() {
                 for k in cells.members(leaf) {
                     let source = cells.particles[k];
                     let offset = points - splat(source.position);
                     sum.add(offset, Lanes::splat(source.circulation), reach, rate);
                 }
             }
-        });
+        }
         sums.store_lanes((0, pack), sum.plain);
         sums.store_lanes((1, pack), sum.directed.re);
         sums.store_lanes((2, pack), sum.directed.im);
     })
 }
 
-fn by_teams(cells: &Cells, lone: &View<(usize, f64)>, sums: &mut Columns) -> Result<()> {
+fn by_teams(cells: &Cells, reaches: &View<f64>, (lone, teams): (&View<Atomic<u32>>, Counted<Teams, 1>), sums: &mut Columns) -> Result<()> {
     let (space, sums) = (cells.all.space(), sums.atomic());
-    parallel_for!(space, "lone diffusion sums", Teams::new(lone.len()).size(SHARES), |team| {
-        let (i, reach) = lone[team.rank()];
+    parallel_for!(space, "lone diffusion sums", teams, |team| {
+        let i = lone[team.rank()].load() as usize;
+        let reach = -reaches[i];
         let (point, runs) = (splat(cells.particles[i].position), cells.runs_near(i, reach));
         let (reach, rate) = (Lanes::splat(reach), Lanes::splat(0.5 / reach));
         let total = team.reduce(0..SHARES / lane_width(), Each(Sum), |share| {

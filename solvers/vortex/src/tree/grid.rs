@@ -42,6 +42,12 @@ impl Square {
         meets(self.x, other.x) && meets(self.y, other.y)
     }
 
+    /// Whether it overlaps the box between two of the finest squares.
+    pub fn meets(self, [lower, upper]: [Self; 2]) -> bool {
+        let (lower, upper) = (lower.ancestor(self.level), upper.ancestor(self.level));
+        (lower.x <= self.x) & (self.x <= upper.x) & (lower.y <= self.y) & (self.y <= upper.y)
+    }
+
     /// Two bits for each level, from the top of the word.
     pub fn key(self) -> u64 {
         (spread(self.x) | spread(self.y) << 1) << (64 - 2 * self.level)
@@ -60,7 +66,7 @@ fn spread(bits: u32) -> u64 {
 }
 
 #[portable]
-pub fn power_of_two(exponent: i32) -> f64 {
+fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
@@ -119,8 +125,13 @@ impl Grid {
         Square { level: self.depth, x: (place.re as u32).min(last), y: (place.im as u32).min(last) }
     }
 
+    /// The finest squares at the corners of `frame`. Those of an empty one meet nothing below the root.
+    pub fn span(self, frame: Frame) -> [Square; 2] {
+        [self.square_of(frame.lower), self.square_of(frame.upper)]
+    }
+
     /// How far `point` is outside the square along each axis; negative if it is not.
-    pub fn outside(self, square: Square, point: Point) -> Point {
+    fn outside(self, square: Square, point: Point) -> Point {
         let half = 0.5 * self.side(square.level);
         (point - self.centre(square)).map(|x| x.abs() - half)
     }

@@ -9,6 +9,7 @@ mod panels;
 mod passes;
 mod series;
 mod velocity;
+mod work;
 
 use spelt::prelude::*;
 
@@ -17,6 +18,7 @@ pub use self::diffusion::Diffusion;
 pub(crate) use self::diffusion::REACH;
 use self::series::{Columns, MOST_TERMS};
 use self::velocity::Sources;
+use self::work::unfilled;
 use crate::{Error, Panel, Point, Result, Vortex};
 
 pub(crate) fn knob(name: &str, default: usize) -> usize {
@@ -76,7 +78,7 @@ impl Tree {
         let terms = terms_for(tolerance)?;
         Error::require((0.0..1e100).contains(&core), "the core radius", core, "from 0 to 1e100")?;
         // Longer expansions pay off later.
-        let leaf = knob("V_LEAF", 24 + terms);
+        let leaf = knob("V_LEAF", 20 + 3 * terms / 2);
         let cells = Cells::new(particles, leaf, core)?;
         Ok(Self { sources: Sources::new(cells, terms, core, leaf * knob("V_FEW", 3))? })
     }
@@ -88,7 +90,7 @@ impl Tree {
 
     fn in_input_order<T: Outcome>(&self, columns: &Columns) -> Result<View<T>> {
         let (space, ranks) = (columns.space(), &self.sources.cells.ranks);
-        let mut outcomes = View::<T>::zeros(space, columns.label(), ranks.len())?;
+        let mut outcomes: View<T> = unfilled!(space, columns.label(), ranks.len())?;
         parallel_for!(space, "unsort", 0..ranks.len(), |i| {
             outcomes[i] = T::from_column(columns, ranks[i] as usize);
         })?;
@@ -123,6 +125,6 @@ impl Tree {
         let (cells, given) = (&self.sources.cells, spacings.len());
         let expected = "that of the particles";
         Error::require(given == cells.ranks.len(), "the number of spacings", given, expected)?;
-        self.in_input_order(&diffusion::sums(cells, spacings, floor, knob("V_LONE", 2500) as u32)?)
+        self.in_input_order(&diffusion::sums(cells, spacings, floor, knob("V_LONE", 1500) as u32)?)
     }
 }

@@ -3,8 +3,9 @@
 use spelt::Result;
 use spelt::prelude::*;
 
-use super::cells::{Cell, Cells, Walk};
+use super::cells::{Cell, Cells, NONE, Walk};
 use super::series::Columns;
+use super::work::unfilled;
 
 /// What stands for the square distance of a neighbour that is missing.
 const MISSING: f64 = 1e5;
@@ -24,21 +25,22 @@ impl Cells {
         let goal = self.grid.square_of(point);
         loop {
             let (square, mut least, mut nearest) = (self.cell(number).square, [limit; K], i);
+            let (inner, side) = (self.grid.inner(square, point), self.grid.side(square.level));
             // The nearer sides come first, after which few threads need the others.
-            let sides = self.grid.inner(square, point).map(|x| if x < 0.0 { 0u32 } else { 2 });
-            let place = |turn: u32, side: u32| match turn {
-                0 => 1,
-                1 => side,
-                _ => 2 - side,
+            let place = |turn: u32, offset: f64| {
+                let gap = (if turn == 1 { 0.5 - offset.abs() } else { 0.5 + offset.abs() }) * side;
+                let place = if (turn == 1) == (offset < 0.0) { 0 } else { 2 };
+                if turn == 0 { (1, 0.0) } else { (place, gap * gap) }
             };
             let mut step = 0u32;
             while step < 9 {
-                let direction = place(step % 3, sides.re) + 3 * place(step / 3, sides.im);
-                let mut walk = Walk::towards(self.neighbour(number, direction as usize), goal);
+                let ((column, across), (row, up)) = (place(step % 3, inner.re), place(step / 3, inner.im));
+                let other = if across + up < least[K - 1] { self.neighbour(number, column + 3 * row) } else { NONE };
+                let mut walk = Walk::towards(other, goal);
                 loop {
                     let bound = least[K - 1];
-                    let is_near = |_: u32, cell: Cell| self.grid.gap(cell.square, point) < bound;
-                    let Some(leaf) = walk.next(self, is_near) else { break };
+                    let is_near = |number: u32, cell: Cell| number == other || self.grid.gap(cell.square, point) < bound;
+                    let Some(leaf) = walk.next(self, |number, cell| is_near(number, cell)) else { break };
                     for k in self.members(leaf) {
                         let mut new = (point - self.particles[k].position).norm_squared();
                         if new < least[K - 1] && admits(k, new) {
@@ -64,7 +66,7 @@ impl Cells {
 /// ε* of each particle, in the tree's order.
 pub fn spacings(cells: &Cells) -> Result<Columns> {
     let (space, count) = (cells.all.space(), cells.particles.len());
-    let mut spacings = Columns::zeros(space, "spacings", [1, count])?;
+    let mut spacings: Columns = unfilled!(space, "spacings", [1, count])?;
     parallel_for!(space, "spacings", 0..count, |i| {
         let (least, _) = cells.nearest::<3>(i, f64::INFINITY, |_, square| square > 0.0);
         let [a, b, c] = least.map(|square| if square < f64::INFINITY { square } else { MISSING });

@@ -1,40 +1,18 @@
 //! The far field: multipoles up the tree, across it, and local expansions down again.
 
+use std::array;
+
 use spelt::Result;
 use spelt::prelude::*;
 
 use super::cells::{Cells, NONE};
-use super::grid::power_of_two;
 use super::series::{self, FACTORIALS, MOST_TERMS, RECIPROCALS, Series};
 use crate::Point;
-use crate::plane::{ZERO, inverse, mul_add, splat};
-
-/// Expansions of which one kernel reads one level and writes another.
-#[portable]
-struct Shared(View<Atomic<f64>, 2, Left>);
-
-#[portable]
-impl Shared {
-    fn term(&self, cell: u32, k: usize) -> Point {
-        let cell = cell as usize;
-        Point::new(self.0[[2 * k, cell]].load(), self.0[[2 * k + 1, cell]].load())
-    }
-
-    fn set(&self, cell: u32, k: usize, term: Point) {
-        self.0[[2 * k, cell as usize]].store(term.re);
-        self.0[[2 * k + 1, cell as usize]].store(term.im);
-    }
-}
-
-/// A child's centre, in its parent's units.
-#[portable]
-fn centre_of(quarter: u32) -> Point {
-    Point::new(quarter & 1, quarter >> 1 & 1).map(|half| if half == 1 { 0.25 } else { -0.25 })
-}
+use crate::plane::{ZERO, fast_inverse, splat};
 
 pub fn multipoles(cells: &Cells, terms: usize) -> Result<Series> {
     let space = cells.all.space();
-    let Series { terms, mut parts } = Series::zeros(space, "multipoles", terms, cells.all.len())?;
+    let Series { terms, mut parts } = Series::unfilled(space, "multipoles", terms, cells.all.len())?;
     parallel_for!(space, "leaves' multipoles", 0..cells.all.len(), |number| {
         let (cell, mut sums) = (cells.all[number], [ZERO; MOST_TERMS]);
         if cell.is_leaf() {
@@ -51,89 +29,97 @@ pub fn multipoles(cells: &Cells, terms: usize) -> Result<Series> {
             }
         }
     })?;
-    let shared = Shared(parts.atomic());
+    let shared = parts.unguarded();
     for level in (1..cells.depth).rev() {
-        let rows = [1..cells.parents.len(), 0..*terms];
-        parallel_for!(space, "parents' multipoles", rows, |[family, k]| {
-            let (parent, first) = (cells.parents[family], 4 * family as u32);
-            if cells.cell(first).square.level == level + 1 {
-                let mut sums = [ZERO; 4];
-                // Every thread runs the whole loop, so that a device unrolls it and its loads overlap.
-                for j in (0..*terms).rev() {
-                    let (lower, share) = (k.saturating_sub(j), RECIPROCALS[j + 1]);
-                    let weight = if j <= k { power_of_two(-(lower as i32)) } else { 0.0 };
-                    for quarter in 0..4 {
-                        let step = centre_of(quarter as u32) * share;
-                        let term = shared.term(first + quarter as u32, lower) * weight;
-                        sums[quarter] = mul_add(sums[quarter], step, term);
+        parallel_for!(space, "parents' multipoles", 1..cells.parents.len(), |family| {
+            if cells.all[4 * family].square.level == level + 1 {
+                let sums = series::raise(*terms, |quarter, k| {
+                    let child = 4 * family + quarter as usize;
+                    // SAFETY: this launch writes only the level above.
+                    unsafe { Point::new(shared.read([2 * k, child]), shared.read([2 * k + 1, child])) }
+                });
+                let parent = cells.parents[family] as usize;
+                for k in 0..*terms {
+                    // SAFETY: a cell is the parent of one family, and its level is not read here.
+                    unsafe {
+                        shared.write([2 * k, parent], sums[k].re);
+                        shared.write([2 * k + 1, parent], sums[k].im);
                     }
                 }
-                shared.set(parent, k, (sums[0] + sums[1]) + (sums[2] + sums[3]));
             }
         })?;
     }
     Ok(Series { terms, parts })
 }
 
-/// A leaf's expansion holds what its parent's lacks; any other holds all that does not touch its cell.
-pub fn locals(cells: &Cells, multipoles: &Series) -> Result<Series> {
-    let (space, count) = (cells.all.space(), cells.all.len());
-    let mut locals = Series::zeros(space, "local expansions", multipoles.len(), count)?;
-    add_cousins(cells, multipoles, &mut locals)?;
-    add_large_leaves(cells, &mut locals)?;
-    let (terms, shared) = (locals.terms, Shared(locals.parts.atomic()));
-    for level in 3..cells.depth {
-        parallel_for!(space, "hand down", [1..cells.parents.len(), 0..*terms], |[family, k]| {
-            if cells.all[4 * family].square.level == level + 1 {
-                let number = cells.parents[family];
-                let (parent, shift, mut sum) = (cells.parent(number), centre_of(number), ZERO);
-                for j in (0..*terms).rev() {
-                    let term = shared.term(parent, (k + j).min(*terms - 1));
-                    let term = if k + j < *terms { term } else { ZERO };
-                    sum = mul_add(sum, shift * RECIPROCALS[j + 1], term);
-                }
-                shared.set(number, k, shared.term(number, k) + sum * power_of_two(-1 - k as i32));
+/// Two local expansions hold all that does not touch a leaf.
+#[portable]
+pub struct Locals {
+    /// For each cell, what touches its parent.
+    pub own: Series,
+    /// For each family, the rest, about its parent.
+    pub inherited: Series,
+}
+
+pub fn locals(cells: &Cells, multipoles: &Series) -> Result<Locals> {
+    let (space, families) = (cells.all.space(), cells.parents.len());
+    let mut own = Series::unfilled(space, "local expansions", multipoles.len(), cells.all.len())?;
+    add_cousins(cells, multipoles, &mut own)?;
+    add_large_leaves(cells, &mut own)?;
+    let Series { terms, mut parts } = Series::unfilled(space, "inheritances", own.len(), families)?;
+    // Each family goes down from the root by itself, which takes less than a launch for each level.
+    parallel_for!(space, "hand down", 0..families, |family| {
+        let (square, mut sums) = (cells.all[4 * family].square, [ZERO; MOST_TERMS]);
+        let mut number = square.quarter_at(1);
+        for level in 2..square.level {
+            number = cells.cell(number).children + square.quarter_at(level);
+            series::lower(&mut sums, *terms, number % 4);
+            for k in 0..*terms {
+                sums[k] += own.term(number, k);
             }
-        })?;
-    }
-    Ok(locals)
+        }
+        for k in 0..*terms {
+            parts[[2 * k, family]] = sums[k].re;
+            parts[[2 * k + 1, family]] = sums[k].im;
+        }
+    })?;
+    Ok(Locals { own, inherited: Series { terms, parts } })
 }
 
 /// The children of the parent's neighbours that do not touch the cell. A family goes through them in
 /// step, so that it loads each once.
 fn add_cousins(cells: &Cells, multipoles: &Series, locals: &mut Series) -> Result<()> {
     let parts = &mut locals.parts;
-    parallel_for!(cells.all.space(), "cousins", Simd(4..cells.all.len()), |pack| {
+    parallel_for!(cells.all.space(), "cousins", Simd(0..cells.all.len()), |pack| {
         let numbers = pack.indices().map(|number| number as u32);
-        let is_filled = numbers.map(|number| !cells.cell(number).is_empty());
+        let is_filled = numbers.map(|number| number >= 4 && !cells.cell(number).is_empty());
         let [right, up] = [0u32, 1].map(|axis| numbers.map(|number| (number >> axis & 1) as f64));
         let (mut local, mut moments) = ([splat(ZERO); MOST_TERMS], [splat(ZERO); MOST_TERMS]);
-        for direction in 0..9 {
-            let families = numbers.map(|number| {
+        let mut families: [Lanes<u32>; 9] = array::from_fn(|direction| {
+            numbers.map(|number| {
                 let uncle = cells.neighbour(cells.parent(number), direction);
-                if uncle == NONE || direction == 4 { 0 } else { cells.cell(uncle).children }
-            });
-            let mut quarter = 0;
-            // Not a `for`, which a device would unroll.
-            while quarter < 4 {
-                let sources = families + quarter;
-                let (x, y) = (direction as u32 % 3 * 2 + quarter % 2, direction as u32 / 3 * 2 + quarter / 2);
-                let offset = Point::new(right + (2.0 - x as f64), up + (2.0 - y as f64));
-                let is_wanted = is_filled
-                    & sources.map(|source| source >= 4 && !cells.cell(source).is_empty())
-                    & Lanes::splat(3.0).is_less(offset.norm_squared());
-                if is_wanted.is_any() {
-                    for k in 0..multipoles.len() {
-                        let [re, im] = [0, 1].map(|part| {
-                            sources.map(|source| multipoles.parts[[2 * k + part, source as usize]])
-                        });
-                        moments[k] = Point::new(re, im);
-                    }
-                    let near = Point::select(is_wanted, inverse(offset), splat(ZERO));
-                    series::translate(&mut local, &mut moments, multipoles.len(), near);
+                let children = cells.all[(uncle as usize).min(cells.all.len() - 1)].children;
+                if uncle == NONE { 0 } else { children }
+            })
+        });
+        families[4] = Lanes::splat(0);
+        let mut step = 0;
+        // Not a `for`, which a device would unroll.
+        while step < 36u32 {
+            let (direction, quarter) = (step / 4, step % 4);
+            let sources = families[direction as usize] + quarter;
+            let (x, y) = (direction % 3 * 2 + quarter % 2, direction / 3 * 2 + quarter / 2);
+            let offset = Point::new(right + (2.0 - x as f64), up + (2.0 - y as f64));
+            let is_wanted = is_filled & Lanes::splat(3).is_less(sources) & Lanes::splat(3.0).is_less(offset.norm_squared());
+            if is_wanted.is_any() {
+                for k in 0..multipoles.len() {
+                    let [re, im] = [0, 1].map(|part| sources.map(|source| multipoles.parts[[2 * k + part, source as usize]]));
+                    moments[k] = Point::new(re, im);
                 }
-                quarter += 1;
+                let near = Point::select(is_wanted, fast_inverse(offset), splat(ZERO));
+                series::translate(&mut local, &mut moments, multipoles.len(), near);
             }
+            step += 1;
         }
         for k in 0..multipoles.len() {
             parts.store_lanes((2 * k, pack), local[k].re);
@@ -151,9 +137,9 @@ fn add_large_leaves(cells: &Cells, locals: &mut Series) -> Result<()> {
         let mut directions = 0u32;
         for direction in 0..9 {
             let uncle = cells.neighbour(parent, direction);
-            if uncle != NONE && cells.cell(uncle).is_leaf() && !own.is_empty() {
-                directions |= u32::from(!own.square.touches(cells.cell(uncle).square)) << direction as u32;
-            }
+            let cell = cells.cell(if uncle == NONE { parent } else { uncle });
+            let is_apart = cell.is_leaf() & !own.is_empty() & !own.square.touches(cell.square);
+            directions |= u32::from(is_apart) << direction as u32;
         }
         if directions != 0 {
             let mut sums = [ZERO; MOST_TERMS];
@@ -161,7 +147,7 @@ fn add_large_leaves(cells: &Cells, locals: &mut Series) -> Result<()> {
                 let uncle = cells.neighbour(parent, directions.trailing_zeros() as usize);
                 for i in cells.members(cells.cell(uncle)) {
                     let source = cells.particles[i];
-                    let near = inverse(cells.grid.inner(own.square, source.position));
+                    let near = fast_inverse(cells.grid.inner(own.square, source.position));
                     series::add_powers(&mut sums, *terms, near * -source.circulation, near);
                 }
                 directions &= directions - 1;

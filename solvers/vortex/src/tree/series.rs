@@ -6,8 +6,9 @@
 
 use spelt::prelude::*;
 
+use super::work::unfilled;
 use crate::Point;
-use crate::plane::{ZERO, inverse, mul_add, product, scale_add};
+use crate::plane::{ZERO, fast_inverse, mul_add, product, scale_add};
 
 /// The most terms that an expansion has.
 pub const MOST_TERMS: usize = 32;
@@ -30,6 +31,16 @@ pub const RECIPROCALS: [f64; MOST_TERMS + 1] = {
     table
 };
 
+/// d^j / j! over d^(j mod 4), for the offset d of any child from its parent, whose fourth power is -1/64.
+const SHIFTS: [f64; MOST_TERMS] = {
+    let (mut table, mut j) = ([1.0; MOST_TERMS], 1);
+    while j < table.len() {
+        table[j] = table[j - 1] * RECIPROCALS[j] * if j % 4 == 0 { -1.0 / 64.0 } else { 1.0 };
+        j += 1;
+    }
+    table
+};
+
 /// A multipole serves single points from this many sides away from its cell's centre.
 pub const CLEARANCE: f64 = 2.2;
 
@@ -47,8 +58,8 @@ pub struct Series {
 }
 
 impl Series {
-    pub fn zeros(space: &ExecSpace, label: &str, terms: usize, cells: usize) -> spelt::Result<Self> {
-        Ok(Self { terms: Const::new(terms), parts: View::zeros(space, label, [2 * terms, cells])? })
+    pub fn unfilled(space: &ExecSpace, label: &str, terms: usize, cells: usize) -> spelt::Result<Self> {
+        Ok(Self { terms: Const::new(terms), parts: unfilled!(space, label, [2 * terms, cells])? })
     }
 }
 
@@ -64,7 +75,7 @@ impl Series {
 
     /// A multipole at w, times its side.
     pub fn outer_value(&self, cell: u32, w: Point) -> Point {
-        let (near, mut sum) = (inverse(w), ZERO);
+        let (near, mut sum) = (fast_inverse(w), ZERO);
         for k in (0..self.len()).rev() {
             sum = product(scale_add(self.term(cell, k), FACTORIALS[k], sum), near);
         }
@@ -89,6 +100,52 @@ pub fn add_powers(sums: &mut Terms, terms: usize, first: Point, factor: Point) {
     for k in 0..terms {
         sums[k] += power;
         power = product(power, factor);
+    }
+}
+
+/// `term` times the first four powers of a child's offset, in its parent's units.
+#[portable]
+fn quarter_turns(term: Point, quarter: u32) -> [Point; 4] {
+    let offset = Point::new(quarter & 1, quarter >> 1 & 1).map(|half| if half == 1 { 0.25 } else { -0.25 });
+    let once = product(term, offset);
+    let twice = product(once, offset);
+    [term, once, twice, product(twice, offset)]
+}
+
+/// The multipole of a parent, from the term `k` of each `quarter` of it.
+#[portable]
+pub fn raise(terms: usize, child: impl Fn(u32, usize) -> Point) -> Terms {
+    let (mut sums, mut shifts, mut scale) = ([ZERO; MOST_TERMS], SHIFTS, 1.0);
+    shifts[0] = 1.0;
+    for k in 0..terms {
+        let [a, b, c, d] = [0, 1, 2, 3].map(|quarter| quarter_turns(child(quarter, k), quarter));
+        let turns = [0, 1, 2, 3].map(|r| ((a[r] + b[r]) + (c[r] + d[r])) * scale);
+        for j in 0..terms {
+            if k + j < terms {
+                sums[k + j] = scale_add(turns[j % 4], shifts[j], sums[k + j]);
+            }
+        }
+        scale *= 0.5;
+    }
+    sums
+}
+
+/// Moves a parent's local expansion to a quarter of it.
+#[portable]
+pub fn lower(local: &mut Terms, terms: usize, quarter: u32) {
+    let (mut shifts, mut scale) = (SHIFTS, 1.0);
+    shifts[0] = 1.0;
+    for k in 1..terms {
+        let turns = quarter_turns(local[k], quarter);
+        for j in 1..terms {
+            if j <= k {
+                local[k - j] = scale_add(turns[j % 4], shifts[j], local[k - j]);
+            }
+        }
+    }
+    for k in 0..terms {
+        scale *= 0.5;
+        local[k] *= scale;
     }
 }
 

@@ -8,11 +8,17 @@ use spelt::prelude::*;
 use super::cells::{Cells, NONE, Walk};
 use super::passes;
 use super::series::{CLEARANCE, Columns, Series};
+use super::work::{Worklist, unfilled};
 use crate::plane::{ZERO, scale_add, splat, squared, turned};
 use crate::{Point, Vortex};
 
 /// The least ε², so that a particle's own term is zero times a finite number.
 const LEAST_CORE: f64 = 1e-200;
+
+/// A particle takes multipoles from nearer than other points do, as its cell takes its cousins'.
+const PARTICLES_CLEARANCE: f64 = 1.75;
+/// A team takes this many of a leaf's particles at once.
+const BATCH: usize = 64;
 
 /// Particles with their multipoles.
 #[portable]
@@ -35,13 +41,13 @@ impl Sources {
     }
 
     /// The conjugate of f at any point, from the particles that `walk` covers.
-    fn sum_over(&self, mut walk: Walk, point: Point) -> Point {
+    fn sum_over(&self, mut walk: Walk, point: Point, clearance: f64) -> Point {
         let (grid, mut far, mut near) = (self.cells.grid, ZERO, ZERO);
         while let Some(leaf) = walk.next(&self.cells, |number, cell| {
             let (inner, scale) = (grid.inner(cell.square, point), grid.scale(cell.square.level));
             // Only the first level can be narrower than a core.
             let is_far =
-                squared(inner) > CLEARANCE * CLEARANCE && self.core_squared * scale * scale < 2.0;
+                squared(inner) > clearance * clearance && self.core_squared * scale * scale < 2.0;
             if is_far {
                 far = scale_add(self.multipoles.outer_value(number, inner), scale, far);
             }
@@ -52,6 +58,15 @@ impl Sources {
             }
         }
         far.conj() + near
+    }
+
+    /// A bit for each direction in which a leaf has a neighbour that is too large to sum directly.
+    fn crowded_sides(&self, leaf: u32) -> u32 {
+        (0..9).fold(0, |sides, direction| {
+            let other = self.cells.neighbour(leaf, direction);
+            let cell = self.cells.cell(if other == NONE { leaf } else { other });
+            sides | u32::from(!cell.is_leaf() & (cell.len() > self.few)) << direction as u32
+        })
     }
 }
 
@@ -65,53 +80,71 @@ impl Sources {
     pub fn at_particles(&self) -> Result<Columns> {
         let (sources, locals) = (self, passes::locals(&self.cells, &self.multipoles)?);
         let (space, count) = (self.cells.all.space(), self.cells.particles.len());
-        let mut velocities = Columns::zeros(space, "velocities", [2, count])?;
+        let mut velocities: Columns = unfilled!(space, "velocities", [2, count])?;
+        let (fringe, teams) = Worklist::new(space, self.cells.all.len(), super::knob("V_TEAM", 64))?;
         parallel_for!(space, "near field", Simd(0..count), |pack| {
             let cells = &sources.cells;
             let (points, mut total) = (cells.positions(pack), splat(ZERO));
             cells.for_each_leaf(pack, |leaf, is_own| {
-                let (mut sum, mut deep) = (splat(ZERO), 0u32);
-                for number in [leaf, cells.parent(leaf)] {
-                    let square = cells.cell(number).square;
+                let value = |series: &Series, number: u32, cell: u32| {
+                    let square = cells.cell(cell).square;
                     let scale = Lanes::splat(cells.grid.scale(square.level));
                     let inner = (points - splat(cells.grid.centre(square))) * scale;
-                    sum = scale_add(locals.inner_value(number, inner).conj(), scale, sum);
-                }
+                    series.inner_value(number, inner).conj() * scale
+                };
+                let mut sum = value(&locals.own, leaf, leaf) + value(&locals.inherited, leaf / 4, cells.parent(leaf));
+                let crowded = sources.crowded_sides(leaf);
                 for direction in 0..9 {
                     let other = cells.neighbour(leaf, direction);
-                    if other != NONE {
-                        let cell = cells.cell(other);
-                        if cell.is_leaf() || cell.len() <= sources.few {
-                            for k in cells.members(cell) {
-                                sum = sources.add(sum, points, cells.particles[k]);
-                            }
-                        } else {
-                            deep |= 1 << direction as u32;
+                    if other != NONE && crowded >> direction as u32 & 1 == 0 {
+                        for k in cells.members(cells.cell(other)) {
+                            sum = sources.add(sum, points, cells.particles[k]);
                         }
                     }
                 }
-                while deep != 0 {
-                    let walk = Walk::below(cells.neighbour(leaf, deep.trailing_zeros() as usize));
-                    let parts = Lanes::from_fn(|lane| {
-                        let point = points.map(|x| x.lane(lane));
-                        if is_own.lane(lane) { sources.sum_over(walk, point) } else { ZERO }
-                    });
-                    sum += Point::new(parts.map(|part| part.re), parts.map(|part| part.im));
-                    deep &= deep - 1;
+                if crowded != 0 && cells.cell(leaf).start as usize >= pack.start() {
+                    fringe.push(leaf);
                 }
                 total = Point::select(is_own, sum, total);
             });
             velocities.store_lanes((0, pack), total.im * (-1.0 / TAU));
             velocities.store_lanes((1, pack), total.re * (1.0 / TAU));
         })?;
+        self.add_crowded_sides(&fringe.items, teams, &mut velocities)?;
         Ok(velocities)
+    }
+
+    /// Each particle of the leaves in `fringe` walks through their crowded neighbours. These walks are few
+    /// and long, so each gets a thread.
+    fn add_crowded_sides(&self, fringe: &View<Atomic<u32>>, teams: Counted<Teams, 1>, velocities: &mut Columns) -> Result<()> {
+        let (sources, space, velocities) = (self, self.cells.all.space(), velocities.atomic());
+        parallel_for!(space, "crowded sides", teams, |team| {
+            let mut parts = team.scratch::<Point>(8 * BATCH);
+            let (cells, leaf) = (&sources.cells, fringe[team.rank()].load());
+            let (crowded, members) = (sources.crowded_sides(leaf), cells.members(cells.cell(leaf)));
+            let (sides, end) = (crowded.count_ones() as usize, members.end);
+            for first in members.step_by(BATCH) {
+                let batch = (end - first).min(BATCH);
+                team.for_each(0..sides * batch, |item| {
+                    let later = (0..item / batch).fold(crowded, |rest, _| rest & (rest - 1));
+                    let walk = Walk::below(cells.neighbour(leaf, later.trailing_zeros() as usize));
+                    let point = cells.particles[first + item % batch].position;
+                    parts[item] = sources.sum_over(walk, point, PARTICLES_CLEARANCE);
+                });
+                team.for_each(0..batch, |i| {
+                    let sum = turned((0..sides).fold(ZERO, |sum, side| sum + parts[side * batch + i]));
+                    velocities[[0, first + i]].fetch_add(sum.re * (1.0 / TAU));
+                    velocities[[1, first + i]].fetch_add(sum.im * (1.0 / TAU));
+                });
+            }
+        })
     }
 
     pub fn at_points(&self, points: &View<Point>) -> Result<View<Point>> {
         let (sources, space) = (self, self.cells.all.space());
-        let mut velocities = View::<Point>::zeros(space, "velocities", points.len())?;
+        let mut velocities: View<Point> = unfilled!(space, "velocities", points.len())?;
         parallel_for!(space, "field at points", 0..points.len(), |i| {
-            velocities[i] = turned(sources.sum_over(Walk::ALL, points[i])) * (1.0 / TAU);
+            velocities[i] = turned(sources.sum_over(Walk::ALL, points[i], CLEARANCE)) * (1.0 / TAU);
         })?;
         Ok(velocities)
     }

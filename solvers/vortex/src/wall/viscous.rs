@@ -5,7 +5,7 @@ use std::f64::consts::{PI, TAU};
 use spelt::prelude::*;
 
 use super::Walls;
-use crate::plane::{ZERO, dot, length};
+use crate::plane::{ZERO, dot, squared};
 use crate::tally::Tally;
 use crate::tree::REACH;
 use crate::{Diffusion, Panel, Point, Vortex};
@@ -15,7 +15,7 @@ const FARTHEST: f64 = 50.0;
 /// From this many on, its middle stands for it.
 const FAR: f64 = 5.0;
 /// The quadrature would take pieces without end at a panel's corner.
-const MOST_PIECES: f64 = 2000.0;
+const MOST_PIECES: f64 = 500.0;
 
 /// Integrals of exp(-|ξ|) round a particle, with ξ the offset from it in units of its length e.
 #[portable]
@@ -54,9 +54,10 @@ fn share(panel: Panel, point: Point, scale: f64) -> Share {
     let (piece, rate, mut line, mut shadow) = (size / pieces, 1.0 / scale, 0.0, 0.0);
     for k in 0..if distance < FARTHEST * size { pieces as u32 } else { 0 } {
         let xi = Point::new(along + 0.5 * size - (k as f64 + 0.5) * piece, across) * rate;
-        let (radius, weight) = (length(xi), (-length(xi)).exp());
+        let root = squared(xi).fast_rsqrt();
+        let weight = (-squared(xi) * root).exp();
         line += weight;
-        shadow += weight * (radius + 1.0) / (radius * radius);
+        shadow += weight * root.mul_add(root, root);
     }
     Share { line: line * piece, shadow: shadow * piece * across, is_touched: false }
 }

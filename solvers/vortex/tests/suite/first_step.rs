@@ -6,7 +6,7 @@ use spelt::backend_tests;
 use spelt::prelude::*;
 use spelt_vortex::{Flow, Result, Scheme, Simulation};
 
-use crate::{Expected, reference};
+use crate::{Expected, is_slow, reference};
 
 fn check_panels(case: &str, simulation: &Simulation, flow: &Flow) {
     let (expected, count) = (Expected::read(case, "panels"), simulation.panels().len());
@@ -77,37 +77,46 @@ fn whole_step(space: &ExecSpace, case: &str) -> Result<()> {
     Ok(())
 }
 
-backend_tests! {
-    fn a_cloud_with_no_bodies(space) {
-        let (simulation, flow) = begin(space, "cloud")?;
-        check_particles("cloud", &simulation, &flow)?;
-    }
+fn boundary_equation(space: &ExecSpace, case: &str) -> Result<(Simulation, Flow)> {
+    let (simulation, flow) = begin(space, case)?;
+    check_panels(case, &simulation, &flow);
+    Ok((simulation, flow))
+}
 
-    fn the_constant_scheme(space) {
+/// The cases that take an interpreter minutes.
+fn larger_cases(space: &ExecSpace) -> Result<()> {
+    let (simulation, flow) = begin(space, "cloud")?;
+    check_particles("cloud", &simulation, &flow)?;
+    whole_step(space, "step_linear")?;
+    check_loads("potential_two_bodies", &boundary_equation(space, "potential_two_bodies")?.1);
+
+    let (simulation, flow) = boundary_equation(space, "ellipse")?;
+    let potential = |corner: usize| 0.75 * (TAU * corner as f64 / 100.0 - FRAC_PI_6).cos();
+    let exact = |j: usize| potential(j + 1) - potential(j);
+    let miss = (0..100).map(|j| (flow.sheet[j][0] * simulation.panels()[j].length() - exact(j)).abs());
+    assert!(miss.sum::<f64>() <= 4e-4 * (0..100).map(|j| exact(j).abs()).sum::<f64>());
+    Ok(())
+}
+
+backend_tests! {
+    fn a_whole_step_in_the_constant_scheme(space) {
         whole_step(space, "step_const")?;
     }
 
-    fn the_linear_scheme(space) {
-        whole_step(space, "step_linear")?;
-    }
-
-    fn two_bodies_are_placed(space) {
-        let (simulation, flow) = begin(space, "potential_two_bodies")?;
-        check_panels("potential_two_bodies", &simulation, &flow);
-        check_loads("potential_two_bodies", &flow);
-    }
-
     fn a_spline_is_cut_into_panels(space) {
-        let (simulation, flow) = begin(space, "spline_body")?;
-        check_panels("spline_body", &simulation, &flow);
+        boundary_equation(space, "spline_body")?;
     }
 
-    fn an_ellipse_has_its_exact_sheet(space) {
-        let (simulation, flow) = begin(space, "ellipse")?;
-        check_panels("ellipse", &simulation, &flow);
-        let potential = |corner: usize| 0.75 * (TAU * corner as f64 / 100.0 - FRAC_PI_6).cos();
-        let exact = |j: usize| potential(j + 1) - potential(j);
-        let miss = (0..100).map(|j| (flow.sheet[j][0] * simulation.panels()[j].length() - exact(j)).abs());
-        assert!(miss.sum::<f64>() <= 4e-4 * (0..100).map(|j| exact(j).abs()).sum::<f64>());
+    fn a_cloud_and_the_linear_scheme(space) {
+        if !is_slow(space) {
+            larger_cases(space)?;
+        }
+    }
+
+    #[ignore = "slow"]
+    fn a_cloud_and_the_linear_scheme_on_slow_back_ends(space) {
+        if is_slow(space) {
+            larger_cases(space)?;
+        }
     }
 }
