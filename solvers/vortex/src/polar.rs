@@ -29,9 +29,24 @@ impl Polar {
     /// The problem at an angle of attack, in degrees with the nose up.
     pub fn problem(&self, angle: f64) -> Result<Problem> {
         let Self { reynolds, duration, resolution, .. } = *self;
-        Error::require((10.0..=1e5).contains(&reynolds), "the Reynolds number", reynolds, "from 10 to 1e5")?;
-        Error::require((0.1..=20.0).contains(&resolution), "the resolution", resolution, "from 0.1 to 20")?;
-        Error::require(duration > 0.0 && duration <= 1e5, "the duration", duration, "positive, and at most 1e5")?;
+        Error::require(
+            (10.0..=1e5).contains(&reynolds),
+            "the Reynolds number",
+            reynolds,
+            "from 10 to 1e5",
+        )?;
+        Error::require(
+            (0.1..=20.0).contains(&resolution),
+            "the resolution",
+            resolution,
+            "from 0.1 to 20",
+        )?;
+        Error::require(
+            duration > 0.0 && duration <= 1e5,
+            "the duration",
+            duration,
+            "positive, and at most 1e5",
+        )?;
         Error::require(angle.abs() <= 360.0, "an angle of attack", angle, "from -360 to 360")?;
         // A panel is a set share of the boundary layer's thickness.
         let panel = (0.2 / reynolds.sqrt()).min(0.016) / resolution;
@@ -40,10 +55,17 @@ impl Polar {
         // A weak vortex off the axis starts a cylinder's shedding, which noise takes long to do.
         let is_nudged = self.section == Section::Circle && duration > 20.0;
         let nudge = (0..if is_nudged { 40 } else { 0 }).map(|k| Vortex {
-            position: Point::new(1.2, 0.3) + direction(0.382 * TAU * f64::from(k)) * (0.03 * f64::from(k).sqrt()),
+            position: Point::new(1.2, 0.3)
+                + direction(0.382 * TAU * f64::from(k)) * (0.03 * f64::from(k).sqrt()),
             circulation: 0.01,
         });
-        let usual = Problem::new(1.0 / reynolds, k("V_DT", 600) * panel, duration, k("V_CORE", 450) * panel, k("V_COL", 300) * panel);
+        let usual = Problem::new(
+            1.0 / reynolds,
+            k("V_DT", 600) * panel,
+            duration,
+            k("V_CORE", 450) * panel,
+            k("V_COL", 300) * panel,
+        );
         Ok(Problem {
             stream: Point::ONE,
             farthest: 20.0,
@@ -64,10 +86,14 @@ impl Polar {
         rows.sort_by(|a, b| a.0.total_cmp(&b.0));
         let curve = |title, x, y, point: fn(&(f64, Statistics)) -> [f64; 2]| {
             let points = rows.iter().map(point);
-            Panel::new(title, Axis::linear(x), Axis::linear(y)).line("", points.clone()).dots(points)
+            Panel::new(title, Axis::linear(x), Axis::linear(y))
+                .line("", points.clone())
+                .dots(points)
         };
         let figure = Figure::new(format!("Re = {}", self.reynolds))
-            .panel(curve("Lift", "angle of attack (degrees)", "Cl", |(angle, row)| [*angle, row.lift]))
+            .panel(curve("Lift", "angle of attack (degrees)", "Cl", |(angle, row)| {
+                [*angle, row.lift]
+            }))
             .panel(curve("Polar", "Cd", "Cl", |(_, row)| [row.drag, row.lift]));
         Ok(figure.save(&folder.join(Self::FILES[1]))?)
     }

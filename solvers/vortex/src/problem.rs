@@ -183,7 +183,12 @@ impl Problem {
         }
         let outlines: Vec<_> = self.first_panels().collect();
         let count = outlines.iter().map(Vec::len).sum::<usize>();
-        Error::require(count <= MOST_PANELS, "the number of panels", count, &format!("at most {MOST_PANELS}"))?;
+        Error::require(
+            count <= MOST_PANELS,
+            "the number of panels",
+            count,
+            &format!("at most {MOST_PANELS}"),
+        )?;
         for (k, own) in outlines.iter().enumerate() {
             for (j, other) in outlines.iter().enumerate().filter(|(j, _)| *j != k) {
                 let angle = |side: &Panel| {
@@ -204,7 +209,8 @@ impl Problem {
     pub fn advice(&self) -> Vec<String> {
         let mut advice = Vec::new();
         for (k, (body, panels)) in self.bodies.iter().zip(self.first_panels()).enumerate() {
-            let panel = panels.iter().map(|panel| panel.length()).sum::<f64>() / panels.len() as f64;
+            let panel =
+                panels.iter().map(|panel| panel.length()).sum::<f64>() / panels.len() as f64;
             let speed = length(self.stream).max(self.reference_speed);
             for (name, size) in [("V·dt", speed * self.step), ("eps", self.core)] {
                 if size > panel {
@@ -215,10 +221,18 @@ impl Problem {
                 }
             }
             if panels.iter().any(|panel| length(panel.from) > self.farthest) {
-                advice.push(format!("body {k} reaches beyond distFar, where its particles are dropped"));
+                advice.push(format!(
+                    "body {k} reaches beyond distFar, where its particles are dropped"
+                ));
             }
-            if body.motion.springs()[..2].iter().zip(body.start.place).any(|(spring, x)| spring.is_some() && x.abs() > body.chord) {
-                advice.push(format!("body {k} starts over a chord from the origin, which its springs pull it to"));
+            if body.motion.springs()[..2]
+                .iter()
+                .zip(body.start.place)
+                .any(|(spring, x)| spring.is_some() && x.abs() > body.chord)
+            {
+                advice.push(format!(
+                    "body {k} starts over a chord from the origin, which its springs pull it to"
+                ));
             }
         }
         advice

@@ -6,8 +6,10 @@ use spelt_vortex::{Polar, Section, Simulation, Tree, clouds};
 use super::Probe;
 use crate::Result;
 
-pub const PROBES: &[Probe] =
-    &[Probe { name: "vortex tree", compute: induce, tolerance: Some(1e-12) }, Probe { name: "vortex flow", compute: start, tolerance: Some(1e-9) }];
+pub const PROBES: &[Probe] = &[
+    Probe { name: "vortex tree", compute: induce, tolerance: Some(1e-12) },
+    Probe { name: "vortex flow", compute: start, tolerance: Some(1e-9) },
+];
 
 fn induce(space: &ExecSpace) -> Result<Vec<f64>> {
     let tree = Tree::new(&View::from_slice(space, "street", &clouds::street(700))?, 1e-3, 1e-3)?;
@@ -17,7 +19,8 @@ fn induce(space: &ExecSpace) -> Result<Vec<f64>> {
 
 /// The loads of the first steps. The section has no symmetry, whose ties rounding would break.
 fn start(space: &ExecSpace) -> Result<Vec<f64>> {
-    let polar = Polar { section: Section::naca("4430")?, reynolds: 100.0, duration: 1.0, resolution: 0.2 };
+    let polar =
+        Polar { section: Section::naca("4430")?, reynolds: 100.0, duration: 1.0, resolution: 0.2 };
     let (mut simulation, mut numbers) = (Simulation::new(space, polar.problem(10.0)?)?, Vec::new());
     for _ in 0..4 {
         let loads = simulation.step()?[0];

@@ -49,19 +49,38 @@ pub struct Arguments {
     #[arg(long, help_heading = "A section of size 1 in a stream of speed 1")]
     cylinder: bool,
     /// A four-digit NACA airfoil, such as 2412
-    #[arg(long, value_name = "DIGITS", help_heading = "A section of size 1 in a stream of speed 1")]
+    #[arg(
+        long,
+        value_name = "DIGITS",
+        help_heading = "A section of size 1 in a stream of speed 1"
+    )]
     naca: Option<String>,
     /// An airfoil from a Selig .dat file
     #[arg(long, value_name = "FILE", help_heading = "A section of size 1 in a stream of speed 1")]
     airfoil: Option<PathBuf>,
     /// The Reynolds number, from 10 to 1e5 [default: 100; for an airfoil 1000]
-    #[arg(long, alias = "re", value_name = "RE", help_heading = "A section of size 1 in a stream of speed 1")]
+    #[arg(
+        long,
+        alias = "re",
+        value_name = "RE",
+        help_heading = "A section of size 1 in a stream of speed 1"
+    )]
     reynolds: Option<f64>,
     /// The angles of attack in degrees, such as -4,0,4 [default: 0]
-    #[arg(long, value_name = "LIST", value_delimiter = ',', allow_hyphen_values = true, help_heading = "A section of size 1 in a stream of speed 1")]
+    #[arg(
+        long,
+        value_name = "LIST",
+        value_delimiter = ',',
+        allow_hyphen_values = true,
+        help_heading = "A section of size 1 in a stream of speed 1"
+    )]
     angles: Vec<f64>,
     /// Make panels and time steps this many times finer [default: 1]
-    #[arg(long, value_name = "FACTOR", help_heading = "A section of size 1 in a stream of speed 1")]
+    #[arg(
+        long,
+        value_name = "FACTOR",
+        help_heading = "A section of size 1 in a stream of speed 1"
+    )]
     resolution: Option<f64>,
 
     /// Print the velocity and spacing of the particles in this file, which has rows of `x y gamma`
@@ -98,7 +117,8 @@ impl Arguments {
     /// Reads and checks every problem, so that none fails after hours spent on the others.
     pub fn plan(&self) -> Result<Plan> {
         let outputs = Outputs { has_coefficients: true, ..Outputs::default() };
-        let case = |name, problem| Case { name, problem, outputs: outputs.clone(), warnings: Vec::new() };
+        let case =
+            |name, problem| Case { name, problem, outputs: outputs.clone(), warnings: Vec::new() };
         let (cases, polar): (spelt_vortex::Result<Vec<_>>, _) = if let Some(path) = &self.folder {
             let folder = Folder::open(path)?;
             let names: Vec<_> = match self.problem.is_empty() {
@@ -109,8 +129,13 @@ impl Arguments {
         } else if let Some(count) = self.benchmark {
             (Ok(vec![case("street".to_owned(), clouds::street_problem(count as usize)?)]), None)
         } else {
-            let (polar, angles) = (self.polar()?, if self.angles.is_empty() { vec![0.0] } else { self.angles.clone() });
-            let cases = angles.iter().map(|&angle| Ok(case(format!("alpha{angle}"), polar.problem(angle)?)));
+            let (polar, angles) = (
+                self.polar()?,
+                if self.angles.is_empty() { vec![0.0] } else { self.angles.clone() },
+            );
+            let cases = angles
+                .iter()
+                .map(|&angle| Ok(case(format!("alpha{angle}"), polar.problem(angle)?)));
             (cases.collect(), Some((polar, angles)))
         };
         let mut cases = cases?;

@@ -13,7 +13,13 @@ use crate::Result;
 use crate::console::Console;
 use crate::options::Options;
 
-pub fn run(wake: &Path, core: f64, tolerance: f64, options: &Options, console: &Console) -> Result<ExitCode> {
+pub fn run(
+    wake: &Path,
+    core: f64,
+    tolerance: f64,
+    options: &Options,
+    console: &Console,
+) -> Result<ExitCode> {
     let (particles, space) = (read_wake(wake)?, options.space()?);
     let stopwatch = Instant::now();
     let resident = View::from_slice(&space, "particles", &particles)?;

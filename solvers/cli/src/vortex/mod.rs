@@ -27,18 +27,25 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
     }
     for Case { name, problem, warnings, .. } in &cases {
         warnings.iter().for_each(|warning| console.alert(format_args!("warning: {warning}")));
-        problem.advice().iter().for_each(|advice| console.alert(format_args!("warning: {name}: {advice}")));
+        problem
+            .advice()
+            .iter()
+            .for_each(|advice| console.alert(format_args!("warning: {name}: {advice}")));
     }
     if polar.is_some() {
         console.set_aside(&Polar::FILES.map(|name| out.join(name)), &out.join("polar"))?;
     }
 
-    let (mut summaries, total) = (Vec::new(), cases.iter().map(|case| case.problem.steps()).sum::<u64>());
+    let (mut summaries, total) =
+        (Vec::new(), cases.iter().map(|case| case.problem.steps()).sum::<u64>());
     for case in cases {
-        let (name, earlier) = (case.name.clone(), summaries.iter().map(|(_, done): &(_, Summary)| done.steps).sum());
+        let (name, earlier) =
+            (case.name.clone(), summaries.iter().map(|(_, done): &(_, Summary)| done.steps).sum());
         let outcome = simulate(&space, case, arguments, console, [earlier, total]);
         let Some(summary) = outcome.map_err(|error| format!("{name}: {error}"))? else {
-            console.alert(format_args!("Stopped in {name}. To go on, add --resume to the same command."));
+            console.alert(format_args!(
+                "Stopped in {name}. To go on, add --resume to the same command."
+            ));
             return Ok(interrupt::EXIT_CODE.into());
         };
         console.note(describe(&summary));
@@ -75,20 +82,28 @@ fn simulate(
     if let Some(folder) = run.set_aside() {
         console.alert(format_args!("Moved earlier results to {}", folder.display()));
     }
-    let (panels, time, resumed) = (run.simulation().panels().len(), run.simulation().time(), run.simulation().steps());
+    let (panels, time, resumed) =
+        (run.simulation().panels().len(), run.simulation().time(), run.simulation().steps());
     console.note(format_args!("{name}: {panels} panels from t = {time} to {end}, on {space}"));
     Ok(run.complete(interrupt::stop_flag(), |simulation| {
         let done = (earlier + simulation.steps() - resumed) as f64 / (total - resumed) as f64;
-        console.progress(done, || format!("t = {:.3}, {} particles", simulation.time(), simulation.wake().len()));
+        console.progress(done, || {
+            format!("t = {:.3}, {} particles", simulation.time(), simulation.wake().len())
+        });
     })?)
 }
 
 fn describe(Summary { steps, particles, seconds, bodies, .. }: &Summary) -> String {
     let mut text = format!("  {steps} steps in {seconds:.3} s, ending with {particles} particles");
     for (k, body) in bodies.iter().enumerate() {
-        text += &format!("\n  body {k}, second half of the run: Cd {:.4}, Cl {:.4}", body.drag, body.lift);
+        text += &format!(
+            "\n  body {k}, second half of the run: Cd {:.4}, Cl {:.4}",
+            body.drag, body.lift
+        );
         text += &match body.lift_amplitude.zip(body.strouhal) {
-            Some((amplitude, strouhal)) => format!(" ± {amplitude:.4}, Strouhal number {strouhal:.4}"),
+            Some((amplitude, strouhal)) => {
+                format!(" ± {amplitude:.4}, Strouhal number {strouhal:.4}")
+            }
             None => ", no clear shedding".to_owned(),
         };
     }

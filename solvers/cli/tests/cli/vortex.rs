@@ -26,17 +26,30 @@ fn a_run_folder_gives_the_originals_files() {
     let folder = concat!(env!("CARGO_MANIFEST_DIR"), "/../vortex/tests/data/folder");
     let command = |more: &str| {
         let arguments = "vortex --problem step_const --wall-term vm2d --tolerance 1e-11 --out o";
-        assert!(sandbox.command(&format!("{arguments} {more}")).arg(folder).output().unwrap().status.success());
+        assert!(
+            sandbox
+                .command(&format!("{arguments} {more}"))
+                .arg(folder)
+                .output()
+                .unwrap()
+                .status
+                .success()
+        );
     };
     command("--duration 0.01");
     command("--resume");
     let forces = sandbox.read("o/step_const/forces-airfoil-0.csv");
     let rows: Vec<Vec<_>> = forces.lines().map(|line| line.split(',').collect()).collect();
-    assert_eq!((rows.len(), rows[0].join(",")), (4, "step,time,Fx,Fy,Mz,Ftaux,Ftauy,Mtau".to_owned()));
+    assert_eq!(
+        (rows.len(), rows[0].join(",")),
+        (4, "step,time,Fx,Fy,Mz,Ftaux,Ftauy,Mtau".to_owned())
+    );
     for (column, expected) in [(2, 97.7807207004), (5, 0.342440644737)] {
         assert!((rows[1][column].parse::<f64>().unwrap() - expected).abs() < 1e-8);
     }
-    assert!(sandbox.read("o/step_const/velPres/VelPres00002.csv").starts_with("point,x,y,Vx,Vy,P\n0,"));
+    assert!(
+        sandbox.read("o/step_const/velPres/VelPres00002.csv").starts_with("point,x,y,Vx,Vy,P\n0,")
+    );
     sandbox.refuses("vortex nowhere", "problems: cannot read");
 }
 

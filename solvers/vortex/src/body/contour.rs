@@ -28,8 +28,13 @@ pub(crate) fn signed_area(corners: &[Point]) -> f64 {
 
 /// Without the points that repeat the one before, round the ring. Such a pair is sharp if either is.
 fn distinct(mut points: Vec<(Point, bool)>) -> Result<Vec<(Point, bool)>> {
-    if let Some((point, _)) = points.iter().find(|(point, _)| !(0.0..1e50).contains(&length(*point))) {
-        return Err(Error::Invalid(format!("the contour has a point at ({:?}, {:?})", point.re, point.im)));
+    if let Some((point, _)) =
+        points.iter().find(|(point, _)| !(0.0..1e50).contains(&length(*point)))
+    {
+        return Err(Error::Invalid(format!(
+            "the contour has a point at ({:?}, {:?})",
+            point.re, point.im
+        )));
     }
     let least = SAME * length(Frame::around(points.iter().map(|point| point.0)).size());
     let absorbs = |kept: &mut (Point, bool), next: (Point, bool)| {
@@ -48,7 +53,12 @@ fn distinct(mut points: Vec<(Point, bool)>) -> Result<Vec<(Point, bool)>> {
 }
 
 fn check_count(panels: usize) -> Result<()> {
-    Error::require(panels <= MOST_PANELS, "the number of panels", panels, &format!("at most {MOST_PANELS}"))
+    Error::require(
+        panels <= MOST_PANELS,
+        "the number of panels",
+        panels,
+        &format!("at most {MOST_PANELS}"),
+    )
 }
 
 impl Contour {
@@ -65,16 +75,24 @@ impl Contour {
         for (k, side) in all.iter().enumerate() {
             let others = &all[(k + 2).min(all.len())..all.len() - usize::from(k == 0)];
             let meets = |other: &Panel| {
-                other.crossing(*side).is_some() || side.gap(other.from).min(other.gap(side.from)) <= least * least
+                other.crossing(*side).is_some()
+                    || side.gap(other.from).min(other.gap(side.from)) <= least * least
             };
             if others.iter().any(meets) {
                 let Point { re: x, im: y } = side.middle();
-                return Err(Error::Invalid(format!("the contour crosses itself near ({x:.4}, {y:.4})")));
+                return Err(Error::Invalid(format!(
+                    "the contour crosses itself near ({x:.4}, {y:.4})"
+                )));
             }
         }
         let area = signed_area(&corners);
         let perimeter: f64 = all.iter().map(|side| side.length()).sum();
-        Error::require(area.abs() > least * perimeter, "the contour's area", area, "more than none")?;
+        Error::require(
+            area.abs() > least * perimeter,
+            "the contour's area",
+            area,
+            "more than none",
+        )?;
         if area < 0.0 {
             corners[1..].reverse();
         }
@@ -98,7 +116,9 @@ impl Contour {
                 let knots = std::mem::replace(&mut knots, vec![(0.0, pair[1].0)]);
                 let spline = Spline::new(knots, first_sharp.is_none());
                 let pieces = (reached / perimeter * panels as f64 - 1e-9).ceil().max(1.0);
-                corners.extend((0..pieces as usize).map(|k| spline.at(reached * k as f64 / pieces)[0]));
+                corners.extend(
+                    (0..pieces as usize).map(|k| spline.at(reached * k as f64 / pieces)[0]),
+                );
             }
         }
         Self::new(corners)

@@ -35,7 +35,15 @@ impl Body {
     /// A fixed body of chord 1 at the origin.
     pub fn new(contour: Contour) -> Self {
         let (start, motion) = Default::default();
-        Self { contour, angle: 0.0, is_hollow: false, start, motion, chord: 1.0, added_mass: [0.0; 2] }
+        Self {
+            contour,
+            angle: 0.0,
+            is_hollow: false,
+            start,
+            motion,
+            chord: 1.0,
+            added_mass: [0.0; 2],
+        }
     }
 
     /// Its panels in `pose`, with the fluid on their right.

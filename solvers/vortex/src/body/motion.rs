@@ -68,12 +68,20 @@ impl Track {
     pub fn new(rows: &[(f64, [f64; 3])]) -> Result<Self> {
         Error::require(rows.len() >= 2, "the number of rows", rows.len(), "at least 2")?;
         for pair in rows.windows(2) {
-            Error::require(pair[1].0 > pair[0].0, "a time", pair[1].0, "later than the one before")?;
+            Error::require(
+                pair[1].0 > pair[0].0,
+                "a time",
+                pair[1].0,
+                "later than the one before",
+            )?;
         }
         let spline = |point: fn([f64; 3]) -> Point| {
             Spline::new(rows.iter().map(|&(time, place)| (time, point(place))).collect(), false)
         };
-        Ok(Self { centre: spline(|[x, y, _]| Point::new(x, y)), angle: spline(|[.., a]| Point::new(a, 0.0)) })
+        Ok(Self {
+            centre: spline(|[x, y, _]| Point::new(x, y)),
+            angle: spline(|[.., a]| Point::new(a, 0.0)),
+        })
     }
 }
 
@@ -112,7 +120,9 @@ impl Motion {
     pub(crate) fn springs(&self) -> [Option<Spring>; 3] {
         match *self {
             Self::Sprung(springs) => springs,
-            Self::Rotor { inertia: mass, .. } => [None, None, Some(Spring { mass, ..Spring::default() })],
+            Self::Rotor { inertia: mass, .. } => {
+                [None, None, Some(Spring { mass, ..Spring::default() })]
+            }
             _ => [None; 3],
         }
     }
@@ -131,7 +141,9 @@ impl Motion {
                 let velocity = amplitude * (phase.re * TAU / period);
                 Some(pose([start.centre() + amplitude * phase.im, velocity], [angle, 0.0]))
             }
-            Self::Driven(ref track) => Some(pose(track.centre.at(time), track.angle.at(time).map(|z| z.re))),
+            Self::Driven(ref track) => {
+                Some(pose(track.centre.at(time), track.angle.at(time).map(|z| z.re)))
+            }
             Self::Rotor { spin, spin_up, .. } if time <= spin_up => {
                 let spin = if spin_up > 0.0 { spin * time / spin_up } else { spin };
                 Some(Pose { place: [x, y, angle + 0.5 * spin * time], rate: [0.0, 0.0, spin] })
@@ -144,7 +156,14 @@ impl Motion {
     ///
     /// The `load` holds the fluid's answer to the last step's acceleration, and that lag would shake a
     /// light body apart. So the answer of the `added` mass is taken out of it, and that mass moves along.
-    pub(crate) fn advanced(&self, [before, now]: [Pose; 2], mut load: [f64; 3], added: [f64; 3], time: f64, step: f64) -> Pose {
+    pub(crate) fn advanced(
+        &self,
+        [before, now]: [Pose; 2],
+        mut load: [f64; 3],
+        added: [f64; 3],
+        time: f64,
+        step: f64,
+    ) -> Pose {
         if let Self::Rotor { spin_up, torque, .. } = *self
             && time > 3.0 * spin_up
         {
@@ -153,7 +172,11 @@ impl Motion {
         let axes: [[f64; 2]; 3] = array::from_fn(|k| {
             self.springs()[k].map_or([now.place[k], 0.0], |spring| {
                 let force = load[k] + added[k] * (now.rate[k] - before.rate[k]) / step;
-                Spring { mass: spring.mass + added[k], ..spring }.advanced([now.place[k], now.rate[k]], force, step)
+                Spring { mass: spring.mass + added[k], ..spring }.advanced(
+                    [now.place[k], now.rate[k]],
+                    force,
+                    step,
+                )
             })
         });
         Pose { place: axes.map(|axis| axis[0]), rate: axes.map(|axis| axis[1]) }
@@ -166,15 +189,29 @@ impl Motion {
             let least = damping.min(stiffness);
             Error::require(least >= 0.0, "a spring's damping or stiffness", least, "at least 0")?;
             let longest = 1.0 / (stiffness / mass).sqrt().max(damping / mass);
-            Error::require(step <= longest, "dt", step, &format!("at most {longest:.3e}, to follow a spring"))?;
+            Error::require(
+                step <= longest,
+                "dt",
+                step,
+                &format!("at most {longest:.3e}, to follow a spring"),
+            )?;
         }
         match *self {
-            Self::Sine { period, .. } => Error::require(period > 0.0, "the period of a body", period, "positive"),
-            Self::Rotor { spin_up, .. } => Error::require(spin_up >= 0.0, "a rotor's spin-up time", spin_up, "at least 0"),
+            Self::Sine { period, .. } => {
+                Error::require(period > 0.0, "the period of a body", period, "positive")
+            }
+            Self::Rotor { spin_up, .. } => {
+                Error::require(spin_up >= 0.0, "a rotor's spin-up time", spin_up, "at least 0")
+            }
             Self::Driven(ref track) => {
                 let [first, last] = track.centre.ends();
                 let expected = format!("within the body's table, from {first} to {last}");
-                Error::require(first <= times[0] && times[1] <= last, "the run's span of time", times, &expected)
+                Error::require(
+                    first <= times[0] && times[1] <= last,
+                    "the run's span of time",
+                    times,
+                    &expected,
+                )
             }
             _ => Ok(()),
         }

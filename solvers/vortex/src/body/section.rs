@@ -21,12 +21,17 @@ impl Section {
         const STATIONS: i32 = 100;
         let digits = name.to_lowercase();
         let digits = digits.trim_start_matches("naca").trim();
-        let number = digits.parse::<u32>().ok().filter(|_| digits.len() == 4 && !digits.starts_with('+'));
+        let number =
+            digits.parse::<u32>().ok().filter(|_| digits.len() == 4 && !digits.starts_with('+'));
         let number = number.filter(|n| n % 100 > 0 && (n / 1000 == 0 || n / 100 % 10 > 0));
         let expected = "four digits such as 2412, with some thickness, and a place for any camber";
         Error::require(number.is_some(), "the NACA section", name, expected)?;
         let [camber, crest, thickness] = number.map_or([0.0; 3], |n| {
-            [f64::from(n / 1000) / 100.0, f64::from(n / 100 % 10) / 10.0, f64::from(n % 100) / 100.0]
+            [
+                f64::from(n / 1000) / 100.0,
+                f64::from(n / 100 % 10) / 10.0,
+                f64::from(n % 100) / 100.0,
+            ]
         });
         let point = |station: i32| {
             let x = 0.5 * (1.0 - direction(PI * f64::from(station) / f64::from(STATIONS)).re);
@@ -35,7 +40,8 @@ impl Section {
             let from_crest = (x - crest) / reach;
             let across = Point::new(2.0 * camber * from_crest / reach, 1.0);
             let half = 5.0 * thickness * shape * f64::from(-station.signum());
-            Point::new(x - 0.25, camber * (1.0 - from_crest * from_crest)) + across * (half / length(across))
+            Point::new(x - 0.25, camber * (1.0 - from_crest * from_crest))
+                + across * (half / length(across))
         };
         Ok(Self::Airfoil((-STATIONS..=STATIONS).map(point).collect()))
     }
@@ -46,7 +52,8 @@ impl Section {
             Self::Circle => Contour::circle(((PI / panel / 4.0).ceil() as usize).saturating_mul(4)),
             Self::Airfoil(points) => {
                 let perimeter: f64 = sides(points).map(Panel::length).sum();
-                let marked = points.iter().enumerate().map(|(k, &z)| (z, k == 0 || k + 1 == points.len()));
+                let marked =
+                    points.iter().enumerate().map(|(k, &z)| (z, k == 0 || k + 1 == points.len()));
                 Contour::smooth(marked, (perimeter / panel).ceil() as usize)
             }
         }

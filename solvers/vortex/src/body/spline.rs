@@ -24,7 +24,8 @@ impl Spline {
             for k in usize::from(!is_closed)..last {
                 let before = (k + last - 1) % last;
                 let others = bends[before] * width(before) + bends[k + 1] * width(k);
-                bends[k] = ((slope(k) - slope(before)) * 6.0 - others) / (2.0 * (width(before) + width(k)));
+                bends[k] = ((slope(k) - slope(before)) * 6.0 - others)
+                    / (2.0 * (width(before) + width(k)));
             }
             bends[last] = bends[0];
         }
@@ -38,11 +39,15 @@ impl Spline {
 
     /// The point and its derivative.
     pub fn at(&self, parameter: f64) -> [Point; 2] {
-        let k = self.knots.partition_point(|knot| knot.0 <= parameter).clamp(1, self.knots.len() - 1);
+        let k =
+            self.knots.partition_point(|knot| knot.0 <= parameter).clamp(1, self.knots.len() - 1);
         let ((start, from), (end, to)) = (self.knots[k - 1], self.knots[k]);
         let (width, t) = (end - start, parameter - start);
         let (bend, change) = (self.bends[k - 1], (self.bends[k] - self.bends[k - 1]) / width);
         let slope = (to - from) / width - (bend * 0.5 + change * (width / 6.0)) * width;
-        [from + (slope + (bend * 0.5 + change * (t / 6.0)) * t) * t, slope + (bend + change * (0.5 * t)) * t]
+        [
+            from + (slope + (bend * 0.5 + change * (t / 6.0)) * t) * t,
+            slope + (bend + change * (0.5 * t)) * t,
+        ]
     }
 }

@@ -23,7 +23,9 @@ const SYSTEMS: [&str; 5] = [
 /// A point of a `geometry`, and whether it is a corner.
 fn marked_point(item: &Value) -> Result<(Point, bool)> {
     match item.items() {
-        [x, y, mark] => Ok((Point::new(x.number()?, y.number()?), mark.word()?.eq_ignore_ascii_case("c"))),
+        [x, y, mark] => {
+            Ok((Point::new(x.number()?, y.number()?), mark.word()?.eq_ignore_ascii_case("c")))
+        }
         _ => Ok((item.point()?, false)),
     }
 }
@@ -31,14 +33,23 @@ fn marked_point(item: &Value) -> Result<(Point, bool)> {
 fn contour(reader: &mut Reader, path: &Path, panels: usize) -> Result<Contour> {
     let file = syntax::read(path)?.substituted(&reader.scopes)?;
     let (list, points) = match (file.find("r"), file.find("geometry")) {
-        (Some(list), None) => (list, list.items().iter().map(|item| Ok((item.point()?, true))).collect()),
-        (None, Some(list)) => (list, list.items().iter().map(marked_point).collect::<Result<Vec<_>>>()),
-        _ => return Err(file.error("expected either `r = {{x, y}, ...}` or `geometry = {{x, y, c}, ...}`")),
+        (Some(list), None) => {
+            (list, list.items().iter().map(|item| Ok((item.point()?, true))).collect())
+        }
+        (None, Some(list)) => {
+            (list, list.items().iter().map(marked_point).collect::<Result<Vec<_>>>())
+        }
+        _ => {
+            return Err(
+                file.error("expected either `r = {{x, y}, ...}` or `geometry = {{x, y, c}, ...}`")
+            );
+        }
     };
     let (points, is_polygon) = (points?, panels == 0);
     let corners: Vec<_> = points.iter().map(|point| point.0).collect();
     if signed_area(&corners) < 0.0 {
-        let cause = "the contour runs clockwise, and was reversed; inverse=true puts the flow inside";
+        let cause =
+            "the contour runs clockwise, and was reversed; inverse=true puts the flow inside";
         reader.warnings.push(list.error(cause).to_string());
     }
     let contour = if is_polygon { Contour::new(corners) } else { Contour::smooth(points, panels) };
@@ -49,7 +60,9 @@ fn track(path: &Path) -> Result<Track> {
     let file = TextFile::read(path)?;
     let table = Table::find(&file, 3)?;
     if table.columns() > 4 {
-        return Err(file.error("expected the columns time, x, y and perhaps phi, but there are more"));
+        return Err(
+            file.error("expected the columns time, x, y and perhaps phi, but there are more")
+        );
     }
     let rows = table.rows().map(|row| {
         let row = row?;
@@ -83,17 +96,24 @@ fn motion(reader: &mut Reader, name: &Value, start: &mut Pose, frequency: f64) -
         Some(call) => call.substituted(&reader.scopes)?,
         None if word.eq_ignore_ascii_case("mech0") => return Ok(Motion::Fixed),
         None if word.to_lowercase().starts_with("mechanics") => name.clone(),
-        None => return Err(name.error(format!("the file `mechanics` has no system {}", quoted(word)))),
+        None => {
+            return Err(name.error(format!("the file `mechanics` has no system {}", quoted(word))));
+        }
     };
     let keys = Keys::new(&call, None);
     let number = |key| keys.required(key)?.number();
     let motion = match (reader.folder.choice(&call, &SYSTEMS)?, keys.find("table")) {
         (0, _) => Motion::Fixed,
-        (1, Some(table)) => Motion::Driven(track(&reader.locate(table, "airfoilsDir", "airfoils")?)?),
+        (1, Some(table)) => {
+            Motion::Driven(track(&reader.locate(table, "airfoilsDir", "airfoils")?)?)
+        }
         (1, None) => {
             let [x, y] = keys.or("initPosition", Value::pair, [start.place[0], start.place[1]])?;
             start.place = [x, y, 0.0];
-            Motion::Sine { amplitude: keys.required("targetAmplitude")?.point()?, period: number("timeAccel")? }
+            Motion::Sine {
+                amplitude: keys.required("targetAmplitude")?.point()?,
+                period: number("timeAccel")?,
+            }
         }
         (2, _) => springs(&keys, start, frequency)?,
         (3, _) => Motion::Rotor {
@@ -117,8 +137,10 @@ pub fn body(reader: &mut Reader, call: &Value, speed: f64) -> Result<Body> {
         [both] => both.number().map(|scale| [scale; 2]),
         _ => value.pair(),
     };
-    let (scale, angle) = (keys.or("scale", scale, [1.0; 2])?, -keys.number("angle", 0.0)?.to_radians());
-    let ([x, y], chord) = (keys.or("basePoint", Value::pair, [0.0; 2])?, keys.number("chord", 1.0)?);
+    let (scale, angle) =
+        (keys.or("scale", scale, [1.0; 2])?, -keys.number("angle", 0.0)?.to_radians());
+    let ([x, y], chord) =
+        (keys.or("basePoint", Value::pair, [0.0; 2])?, keys.number("chord", 1.0)?);
     let mut start = Pose { place: [x, y, 0.0], rate: [0.0; 3] };
     let system = |name| motion(reader, name, &mut start, speed / chord);
     let motion = keys.or("mechanicalSystem", system, Motion::Fixed)?;

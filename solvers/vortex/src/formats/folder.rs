@@ -45,16 +45,24 @@ impl Folder {
             let file = path.join(name);
             if file.exists() { syntax::read(&file) } else { Ok(Value::empty(&file)) }
         };
-        let list = if only.is_some() { optional("problems")? } else { syntax::read(&path.join("problems"))? };
+        let list = if only.is_some() {
+            optional("problems")?
+        } else {
+            syntax::read(&path.join("problems"))?
+        };
         let mut problems: Vec<(String, Value)> = Vec::new();
         for call in list.find("problems").map_or(&[][..], Value::items) {
             let name = call.word()?;
             // The results go to a folder of this name too.
-            if name.is_empty() || !Path::new(name).components().all(|part| matches!(part, Component::Normal(_))) {
+            if name.is_empty()
+                || !Path::new(name).components().all(|part| matches!(part, Component::Normal(_)))
+            {
                 return Err(call.expected("the name of a folder inside the run folder").into());
             }
             if problems.iter().any(|(earlier, _)| earlier == name) {
-                return Err(call.error(format!("the problem {} is listed twice", quoted(name))).into());
+                return Err(call
+                    .error(format!("the problem {} is listed twice", quoted(name)))
+                    .into());
             }
             problems.push((name.to_owned(), call.clone()));
         }
@@ -63,10 +71,18 @@ impl Folder {
             problems = vec![listed.unwrap_or((name, Value::empty(&path)))];
         }
         if problems.is_empty() {
-            return Err(list.error("expected `problems = { name(), ... }` with at least one name").into());
+            return Err(list
+                .error("expected `problems = { name(), ... }` with at least one name")
+                .into());
         }
         let [defaults, mechanics, switchers] = ["defaults", "mechanics", "switchers"].map(optional);
-        Ok(Self { defaults: defaults?, mechanics: mechanics?, switchers: switchers?, problems, path })
+        Ok(Self {
+            defaults: defaults?,
+            mechanics: mechanics?,
+            switchers: switchers?,
+            problems,
+            path,
+        })
     }
 
     /// The names of the problems, in order.
@@ -76,8 +92,11 @@ impl Folder {
 
     /// Reads one problem, with all files that it names.
     pub fn case(&self, name: &str) -> Result<Case> {
-        let variables = self.problems.iter().find(|(listed, _)| listed == name).map(|(_, call)| call);
-        let variables = variables.ok_or_else(|| Error::file(&self.path, format!("there is no problem {}", quoted(name))))?;
+        let variables =
+            self.problems.iter().find(|(listed, _)| listed == name).map(|(_, call)| call);
+        let variables = variables.ok_or_else(|| {
+            Error::file(&self.path, format!("there is no problem {}", quoted(name)))
+        })?;
         super::passport::read(self, name, variables)
     }
 
@@ -89,6 +108,8 @@ impl Folder {
             names.iter().position(|name| number(name) == Some(wanted))
         };
         let by_name = names.iter().position(|name| name.eq_ignore_ascii_case(word));
-        by_name.or_else(by_number).ok_or_else(|| value.expected(&format!("one of {}", names.join(", "))))
+        by_name
+            .or_else(by_number)
+            .ok_or_else(|| value.expected(&format!("one of {}", names.join(", "))))
     }
 }

@@ -29,7 +29,12 @@ impl<'a> Keys<'a> {
     }
 
     /// What `read` makes of the value, or `default` if there is none.
-    pub fn or<T>(&self, key: &str, read: impl FnOnce(&'a Value) -> Result<T>, default: T) -> Result<T> {
+    pub fn or<T>(
+        &self,
+        key: &str,
+        read: impl FnOnce(&'a Value) -> Result<T>,
+        default: T,
+    ) -> Result<T> {
         self.find(key).map_or(Ok(default), read)
     }
 

@@ -69,11 +69,15 @@ impl Reader<'_> {
     }
 
     fn scheme(&mut self) -> Result<Scheme> {
-        let Some(value) = self.keys.find("boundaryConditionSatisfaction") else { return Ok(Scheme::Constant) };
+        let Some(value) = self.keys.find("boundaryConditionSatisfaction") else {
+            return Ok(Scheme::Constant);
+        };
         let names = ["boundaryLinearLayerAverage", "boundaryConstantLayerAverage", "boundaryMDV"];
         let choice = self.folder.choice(value, &names)?;
         if choice == 2 {
-            self.warnings.push(value.error(format!("{} is used in place of {}", names[1], names[2])).to_string());
+            self.warnings.push(
+                value.error(format!("{} is used in place of {}", names[1], names[2])).to_string(),
+            );
         }
         Ok(if choice == 0 { Scheme::Linear } else { Scheme::Constant })
     }
@@ -83,13 +87,21 @@ impl Reader<'_> {
         let number = |key| keys.required(key)?.number();
         // Version 1.14 renamed the core radius, and smooths diffusion over no least length.
         let newer = keys.find("sigma0").filter(|value| {
-            let is_default = |value| self.defaults.parts.iter().any(|part| std::ptr::eq(part, value));
+            let is_default =
+                |value| self.defaults.parts.iter().any(|part| std::ptr::eq(part, value));
             keys.find("eps").is_none_or(|older| is_default(older) || !is_default(*value))
         });
         let core = newer.map_or_else(|| number("eps"), Value::number)?;
-        let usual = Problem::new(number("nu")?, number("dt")?, number("timeStop")?, core, number("epscol")?);
+        let usual = Problem::new(
+            number("nu")?,
+            number("dt")?,
+            number("timeStop")?,
+            core,
+            number("epscol")?,
+        );
         let (stream, given_speed) = (keys.required("vInf")?, keys.number("vRef", 0.0)?);
-        let reference_speed = if given_speed == 0.0 { length(stream.point()?) } else { given_speed };
+        let reference_speed =
+            if given_speed == 0.0 { length(stream.point()?) } else { given_speed };
         if reference_speed == 0.0 {
             return Err(stream.error("with no stream, vRef must give a typical speed").into());
         }
@@ -104,7 +116,11 @@ impl Reader<'_> {
             farthest: keys.number("distFar", usual.farthest)?,
             birth_offset: keys.number("delta", usual.birth_offset)?,
             per_panel: keys.or("vortexPerPanel", Value::count, usual.per_panel)?,
-            most_circulation: if most_circulation == 0.0 { f64::INFINITY } else { most_circulation },
+            most_circulation: if most_circulation == 0.0 {
+                f64::INFINITY
+            } else {
+                most_circulation
+            },
             scheme: self.scheme()?,
             wake: self.particles("fileWake")?,
             sources: self.particles("fileSource")?,
@@ -122,18 +138,26 @@ impl Reader<'_> {
             Ok(_) => (Encoding::Text, value.count()?),
             Err(_) => {
                 let choice = self.folder.choice(value, &["text", "binary", "csv", "csvBundle"])?;
-                let period = value.parts.first().ok_or_else(|| value.expected("a period, as in text(100)"))?;
-                ([Encoding::Text, Encoding::Binary, Encoding::Csv, Encoding::Bundle][choice], period.count()?)
+                let period = value
+                    .parts
+                    .first()
+                    .ok_or_else(|| value.expected("a period, as in text(100)"))?;
+                (
+                    [Encoding::Text, Encoding::Binary, Encoding::Csv, Encoding::Bundle][choice],
+                    period.count()?,
+                )
             }
         };
         Ok((period > 0).then_some(Saving { encoding, period: period as u64 }))
     }
 
     fn outputs(&mut self) -> Result<Outputs> {
-        let (keys, turn) = (self.keys, direction(-self.keys.number("rotateVpPoints", 0.0)?.to_radians()));
+        let (keys, turn) =
+            (self.keys, direction(-self.keys.number("rotateVpPoints", 0.0)?.to_radians()));
         let digits = keys.or("nameLength", Value::count, Outputs::default().digits)?;
         let mut outputs = Outputs {
-            snapshots: self.saving("saveVtx", Some(Saving { encoding: Encoding::Text, period: 100 }))?,
+            snapshots: self
+                .saving("saveVtx", Some(Saving { encoding: Encoding::Text, period: 100 }))?,
             fields: self.saving("saveVP", None)?,
             stresses: self.saving("saveVisStress", None)?,
             digits: digits.min(20),
@@ -147,7 +171,12 @@ impl Reader<'_> {
             let file = syntax::read(path)?.substituted(&self.scopes)?;
             let lists = Keys::new(&file, None);
             let points = |key| -> Result<Vec<Point>> {
-                lists.find(key).map_or(&[][..], Value::items).iter().map(|item| Ok(item.point()? * turn)).collect()
+                lists
+                    .find(key)
+                    .map_or(&[][..], Value::items)
+                    .iter()
+                    .map(|item| Ok(item.point()? * turn))
+                    .collect()
             };
             (outputs.points, outputs.probes) = (points("points")?, points("history")?);
             self.warnings.extend(lists.warnings());
@@ -162,13 +191,14 @@ fn check_models(passport: &Value, keys: &Keys) -> Result<()> {
         let key = part.key.to_lowercase();
         let is_off = matches!(part.flag(), Ok(false)) || matches!(part.number(), Ok(0.0));
         if ["eddy", "turbul", "smagorinsk"].iter().any(|word| key.contains(word)) && !is_off {
-            return Err(part.error(format!("{} asks for eddy viscosity, which is not supported", part.key)));
+            return Err(
+                part.error(format!("{} asks for eddy viscosity, which is not supported", part.key))
+            );
         }
     }
     match keys.find("geographicalAngles") {
-        Some(value) if value.flag()? => {
-            Err(value.error("geographicalAngles is not supported; give angles clockwise from the x axis"))
-        }
+        Some(value) if value.flag()? => Err(value
+            .error("geographicalAngles is not supported; give angles clockwise from the x axis")),
         _ => Ok(()),
     }
 }
@@ -176,13 +206,15 @@ fn check_models(passport: &Value, keys: &Keys) -> Result<()> {
 pub fn read(folder: &Folder, name: &str, variables: &Value) -> crate::Result<Case> {
     let (home, scopes) = (folder.path.join(name), [variables, &folder.defaults]);
     let path = home.join(Path::new(variables.find("pspfile").map_or(Ok("passport"), Value::word)?));
-    let (passport, defaults) = (syntax::read(&path)?.substituted(&scopes)?, folder.defaults.substituted(&scopes)?);
+    let (passport, defaults) =
+        (syntax::read(&path)?.substituted(&scopes)?, folder.defaults.substituted(&scopes)?);
     let keys = Keys::new(&passport, Some(&defaults));
     check_models(&passport, &keys)?;
     for key in METHODS.into_iter().chain(["airfoilsDir", "wakesDir", "eps"]) {
         keys.find(key);
     }
-    let mut reader = Reader { folder, home, scopes, defaults: &defaults, keys: &keys, warnings: Vec::new() };
+    let mut reader =
+        Reader { folder, home, scopes, defaults: &defaults, keys: &keys, warnings: Vec::new() };
     let (problem, outputs) = (reader.problem()?, reader.outputs()?);
     problem.check().map_err(|error| passport.error(error))?;
     let mut warnings = reader.warnings;

@@ -30,8 +30,12 @@ impl Cloud<'_> {
 
     pub fn rows(&self) -> impl Iterator<Item = String> {
         self.points.iter().enumerate().map(|(k, point)| {
-            let vector = self.vectors.into_iter().flat_map(|vectors| [vectors[k].re, vectors[k].im]);
-            format!("{k}{}", cells([point.re, point.im].into_iter().chain(vector).chain([self.scalars[k]])))
+            let vector =
+                self.vectors.into_iter().flat_map(|vectors| [vectors[k].re, vectors[k].im]);
+            format!(
+                "{k}{}",
+                cells([point.re, point.im].into_iter().chain(vector).chain([self.scalars[k]]))
+            )
         })
     }
 
@@ -44,14 +48,20 @@ impl Cloud<'_> {
     pub fn write_vtk(&self, out: &mut dyn Write, is_binary: bool) -> io::Result<()> {
         let floats = |out: &mut dyn Write, row: &[f64]| match is_binary {
             true => row.iter().try_for_each(|x| out.write_all(&x.to_be_bytes())),
-            false => row.iter().try_for_each(|x| write!(out, "{} ", Exact(*x))).and_then(|()| writeln!(out)),
+            false => row
+                .iter()
+                .try_for_each(|x| write!(out, "{} ", Exact(*x)))
+                .and_then(|()| writeln!(out)),
         };
         let integer = |out: &mut dyn Write, number: usize| match is_binary {
             true => out.write_all(&(number as i32).to_be_bytes()),
             false => writeln!(out, "{number}"),
         };
         let (count, encoding) = (self.points.len(), if is_binary { "BINARY" } else { "ASCII" });
-        writeln!(out, "# vtk DataFile Version 2.0\nspelt vortex\n{encoding}\nDATASET UNSTRUCTURED_GRID")?;
+        writeln!(
+            out,
+            "# vtk DataFile Version 2.0\nspelt vortex\n{encoding}\nDATASET UNSTRUCTURED_GRID"
+        )?;
         writeln!(out, "POINTS {count} double")?;
         self.points.iter().try_for_each(|point| floats(out, &[point.re, point.im, 0.0]))?;
         writeln!(out, "\nCELLS {count} {}", 2 * count)?;

@@ -26,9 +26,12 @@ pub fn read_selig(path: impl AsRef<Path>) -> Result<Section> {
     let file = untitled(path.as_ref())?;
     let table = Table::find(&file, 2)?;
     if table.columns() > 2 {
-        return Err(file.error(format!("expected rows of x and y, but found {} columns", table.columns())).into());
+        return Err(file
+            .error(format!("expected rows of x and y, but found {} columns", table.columns()))
+            .into());
     }
-    let point = |row: spelt_io::table::Row| Ok(Point::new(row.number(0, "x")?, row.number(1, "y")?));
+    let point =
+        |row: spelt_io::table::Row| Ok(Point::new(row.number(0, "x")?, row.number(1, "y")?));
     let mut points = table.rows().map(|row| point(row?)).collect::<spelt_io::Result<Vec<_>>>()?;
     if let [Point { re: upper, im: lower }, ref rest @ ..] = points[..]
         && upper.min(lower) >= 2.0
@@ -42,9 +45,15 @@ pub fn read_selig(path: impl AsRef<Path>) -> Result<Section> {
     let Frame { lower, upper } = Frame::around(points.iter().copied());
     let (chord, tail) = (upper.re - lower.re, (points[0] + points[points.len() - 1]) * 0.5);
     if upper.re - tail.re > 0.05 * chord {
-        return Err(file.error("the points must begin and end at the trailing edge, on the right").into());
+        return Err(file
+            .error("the points must begin and end at the trailing edge, on the right")
+            .into());
     }
-    let nose = points.iter().copied().max_by(|a, b| length(*a - tail).total_cmp(&length(*b - tail))).unwrap_or(lower);
+    let nose = points
+        .iter()
+        .copied()
+        .max_by(|a, b| length(*a - tail).total_cmp(&length(*b - tail)))
+        .unwrap_or(lower);
     let centre = nose + (tail - nose) * 0.25;
     Ok(Section::Airfoil(points.into_iter().map(|point| (point - centre) / chord).collect()))
 }

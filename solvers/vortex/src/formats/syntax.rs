@@ -36,7 +36,9 @@ impl<'a, I: Iterator<Item = (Line<'a>, &'a str)>> Parser<'a, I> {
 
     fn unexpected(&mut self, wanted: &str) -> Error {
         match self.tokens.peek() {
-            Some((line, token)) => line.error(format!("expected {wanted}, but found {}", quoted(token))),
+            Some((line, token)) => {
+                line.error(format!("expected {wanted}, but found {}", quoted(token)))
+            }
             None => Error::file(&self.path, format!("the file ends where {wanted} is expected")),
         }
     }
@@ -53,14 +55,18 @@ impl<'a, I: Iterator<Item = (Line<'a>, &'a str)>> Parser<'a, I> {
     }
 
     fn value(&mut self, depth: usize) -> Result<Value> {
-        let Some((line, token)) = self.tokens.next_if(|(_, token)| *token == "{" || !is_mark(token)) else {
+        let Some((line, token)) =
+            self.tokens.next_if(|(_, token)| *token == "{" || !is_mark(token))
+        else {
             return Err(self.unexpected("a value"));
         };
         if depth > DEEPEST {
             return Err(line.error("the lists are nested too deeply"));
         }
         let word = match token.strip_prefix('"') {
-            Some(rest) => rest.strip_suffix('"').ok_or_else(|| line.error("a quotation mark is not closed"))?,
+            Some(rest) => rest
+                .strip_suffix('"')
+                .ok_or_else(|| line.error("a quotation mark is not closed"))?,
             None => token,
         };
         let (word, parts) = if token == "{" {
@@ -72,7 +78,10 @@ impl<'a, I: Iterator<Item = (Line<'a>, &'a str)>> Parser<'a, I> {
             }
             return Ok(Value { key: word.to_owned(), ..value });
         } else {
-            (Some(word.to_owned()), if self.takes("(") { self.parts(")", depth)? } else { Vec::new() })
+            (
+                Some(word.to_owned()),
+                if self.takes("(") { self.parts(")", depth)? } else { Vec::new() },
+            )
         };
         Ok(Value { path: self.path.clone(), line: line.number, key: String::new(), word, parts })
     }
@@ -81,7 +90,8 @@ impl<'a, I: Iterator<Item = (Line<'a>, &'a str)>> Parser<'a, I> {
 /// The assignments of a file, as the parts of one value.
 pub fn read(path: &Path) -> Result<Value> {
     let file = TextFile::read(path)?;
-    let (mut parser, mut parts) = (Parser { path: path.into(), tokens: tokens(&file).peekable() }, Vec::new());
+    let (mut parser, mut parts) =
+        (Parser { path: path.into(), tokens: tokens(&file).peekable() }, Vec::new());
     while parser.tokens.peek().is_some() {
         if parser.takes(";") {
             continue;
@@ -92,7 +102,9 @@ pub fn read(path: &Path) -> Result<Value> {
             return Err(value.error(format!("expected `key = value;`, but found {found}")));
         }
         // A line's end stands for the semicolon, but a second word on the line is a mistake.
-        if parser.tokens.peek().is_some_and(|(line, token)| *token != ";" && (line.number == value.line || is_mark(token))) {
+        if parser.tokens.peek().is_some_and(|(line, token)| {
+            *token != ";" && (line.number == value.line || is_mark(token))
+        }) {
             return Err(parser.unexpected("a semicolon"));
         }
         parts.push(value);
@@ -165,16 +177,20 @@ impl Value {
 
     /// With each `$name` replaced by the part of that name in the first of `scopes` that has one.
     pub fn substituted(&self, scopes: &[&Self]) -> Result<Self> {
-        let parts = self.parts.iter().map(|part| part.substituted(scopes)).collect::<Result<_>>()?;
-        let Some((before, rest)) = self.word.as_deref().and_then(|word| word.split_once('$')) else {
+        let parts =
+            self.parts.iter().map(|part| part.substituted(scopes)).collect::<Result<_>>()?;
+        let Some((before, rest)) = self.word.as_deref().and_then(|word| word.split_once('$'))
+        else {
             return Ok(Self { parts, ..self.clone() });
         };
         let mut word = before.to_owned();
         for piece in rest.split('$') {
             let end = piece.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(piece.len());
             let (name, after) = piece.split_at(end);
-            let known = scopes.iter().find_map(|scope| scope.find(name)).filter(|_| !name.is_empty());
-            let known = known.ok_or_else(|| self.error(format!("the problem gives no value for ${name}")))?;
+            let known =
+                scopes.iter().find_map(|scope| scope.find(name)).filter(|_| !name.is_empty());
+            let known = known
+                .ok_or_else(|| self.error(format!("the problem gives no value for ${name}")))?;
             if before.is_empty() && name == rest && self.parts.is_empty() {
                 return Ok(Self { key: self.key.clone(), ..known.clone() });
             }

@@ -9,7 +9,10 @@ fn length_of_first(text: &str) -> usize {
         return rest.find('"').map_or(text.len(), |end| end + 2);
     }
     let ends_word = |&(at, c): &(usize, char)| {
-        c.is_whitespace() || MARKS.contains(c) || text[at..].starts_with("//") || text[at..].starts_with("/*")
+        c.is_whitespace()
+            || MARKS.contains(c)
+            || text[at..].starts_with("//")
+            || text[at..].starts_with("/*")
     };
     text.char_indices().find(ends_word).map_or(text.len(), |(at, _)| at.max(1))
 }

@@ -40,9 +40,13 @@ impl Logs {
     pub fn cut_back(&self, folder: &Path) -> Result<()> {
         self.0.iter().try_for_each(|(name, log)| {
             let path = folder.join(name);
-            let file = File::options().write(true).open(&path).map_err(Error::system("write", &path))?;
+            let file =
+                File::options().write(true).open(&path).map_err(Error::system("write", &path))?;
             if file.metadata().map_err(Error::system("read", &path))?.len() < log.written {
-                return Err(Error::file(&path, "the file is shorter than when the checkpoint was written"));
+                return Err(Error::file(
+                    &path,
+                    "the file is shorter than when the checkpoint was written",
+                ));
             }
             file.set_len(log.written).map_err(Error::system("write", &path))
         })

@@ -72,17 +72,27 @@ pub struct Summary {
 
 impl Run {
     /// Begins at the problem's start. Results that are already in the folder move to a subfolder.
-    pub fn start(space: &ExecSpace, problem: Problem, outputs: Outputs, folder: &Path) -> Result<Self> {
-        let record = Record { histories: vec![Vec::new(); problem.bodies.len()], ..Record::default() };
+    pub fn start(
+        space: &ExecSpace,
+        problem: Problem,
+        outputs: Outputs,
+        folder: &Path,
+    ) -> Result<Self> {
+        let record =
+            Record { histories: vec![Vec::new(); problem.bodies.len()], ..Record::default() };
         let simulation = Simulation::new(space, problem)?;
         fs::create_dir_all(folder).map_err(spelt_io::Error::system("create", folder))?;
-        let entries = fs::read_dir(folder).map_err(spelt_io::Error::system("read", folder))?.flatten();
+        let entries =
+            fs::read_dir(folder).map_err(spelt_io::Error::system("read", folder))?.flatten();
         let is_ours = |name: &str| {
             [CHECKPOINT, TIMES].iter().chain(&FINAL_FILES).any(|own| name == *own)
                 || outputs::NAMES.iter().any(|start| name.starts_with(start))
         };
         let earlier = entries.filter(|entry| is_ours(&entry.file_name().to_string_lossy()));
-        let set_aside = set_aside(&earlier.map(|entry| entry.path()).collect::<Vec<_>>(), &folder.join("results"))?;
+        let set_aside = set_aside(
+            &earlier.map(|entry| entry.path()).collect::<Vec<_>>(),
+            &folder.join("results"),
+        )?;
         Ok(Self { simulation, outputs, folder: folder.to_owned(), record, set_aside })
     }
 
@@ -93,19 +103,29 @@ impl Run {
 
     /// Goes on from the checkpoint in the folder. The problem may end later; the final results of the
     /// shorter run then move to a subfolder.
-    pub fn resume(space: &ExecSpace, problem: Problem, outputs: Outputs, folder: &Path) -> Result<Self> {
+    pub fn resume(
+        space: &ExecSpace,
+        problem: Problem,
+        outputs: Outputs,
+        folder: &Path,
+    ) -> Result<Self> {
         let path = folder.join(CHECKPOINT);
         let (state, record): (State, Record) = FORMAT.load(&path)?;
-        let simulation = Simulation::resume(space, problem, state).map_err(|error| match error {
-            Error::Invalid(cause) => spelt_io::Error::file(&path, cause).into(),
-            other => other,
-        })?;
+        let simulation =
+            Simulation::resume(space, problem, state).map_err(|error| match error {
+                Error::Invalid(cause) => spelt_io::Error::file(&path, cause).into(),
+                other => other,
+            })?;
         let (reached, problem) = (simulation.steps(), simulation.problem());
         let expected = format!("at least the {} that the run has reached", simulation.time());
         Error::require(reached <= problem.steps(), "the end", problem.end, &expected)?;
         record.logs.cut_back(folder)?;
         let finals = FINAL_FILES.map(|name| folder.join(name));
-        let set_aside = if reached < problem.steps() { set_aside(&finals, &folder.join("results"))? } else { None };
+        let set_aside = if reached < problem.steps() {
+            set_aside(&finals, &folder.join("results"))?
+        } else {
+            None
+        };
         Ok(Self { simulation, outputs, folder: folder.to_owned(), record, set_aside })
     }
 
@@ -121,7 +141,11 @@ impl Run {
 
     /// Runs to the end, and calls `watch` after every step. If `stop` is set first, it leaves a
     /// checkpoint and gives no summary.
-    pub fn complete(mut self, stop: &AtomicBool, mut watch: impl FnMut(&Simulation)) -> Result<Option<Summary>> {
+    pub fn complete(
+        mut self,
+        stop: &AtomicBool,
+        mut watch: impl FnMut(&Simulation),
+    ) -> Result<Option<Summary>> {
         let (mut saved, mut flushed) = (Instant::now(), Instant::now());
         while self.simulation.steps() < self.simulation.problem().steps() {
             if stop.load(Ordering::Relaxed) {
@@ -146,8 +170,10 @@ impl Run {
     }
 
     fn step(&mut self) -> Result<()> {
-        let (step, time, flow) = (self.simulation.steps(), self.simulation.time(), self.simulation.evaluate()?);
-        let (stopwatch, count, mut writer) = (Instant::now(), flow.particles().len(), self.writer());
+        let (step, time, flow) =
+            (self.simulation.steps(), self.simulation.time(), self.simulation.evaluate()?);
+        let (stopwatch, count, mut writer) =
+            (Instant::now(), flow.particles().len(), self.writer());
         writer.loads(&flow);
         writer.snapshot().and(writer.fields(&flow)).and(writer.stresses(&flow))?;
         self.note_coefficients(&flow);
@@ -157,9 +183,14 @@ impl Run {
         let Seconds { boundary, velocities, moving, thinning } = self.simulation.seconds();
         let total = boundary + velocities + moving + thinning;
         self.record.seconds += total;
-        let seconds = [total, boundary, velocities, moving, thinning, writing].map(|x| format!("{x:.6}"));
+        let seconds =
+            [total, boundary, velocities, moving, thinning, writing].map(|x| format!("{x:.6}"));
         let heading = "step\ttime\tN\ttStep\ttBoundary\ttVelocities\ttMove\ttRestructure\ttSave";
-        self.record.logs.add(TIMES, heading, &format!("{step}\t{time}\t{count}\t{}", seconds.join("\t")));
+        self.record.logs.add(
+            TIMES,
+            heading,
+            &format!("{step}\t{time}\t{count}\t{}", seconds.join("\t")),
+        );
         Ok(())
     }
 
@@ -167,8 +198,11 @@ impl Run {
         let problem = self.simulation.problem();
         let speed = length(problem.stream);
         let wind = if speed > 0.0 { problem.stream / speed } else { Point::ONE };
-        for ((history, loads), body) in self.record.histories.iter_mut().zip(&flow.loads).zip(&problem.bodies) {
-            let [x, y, moment] = [0, 1, 2].map(|k| (loads.pressure[k] + loads.friction[k]) / units(problem, body)[k]);
+        for ((history, loads), body) in
+            self.record.histories.iter_mut().zip(&flow.loads).zip(&problem.bodies)
+        {
+            let [x, y, moment] = [0, 1, 2]
+                .map(|k| (loads.pressure[k] + loads.friction[k]) / units(problem, body)[k]);
             let Point { re: drag, im: lift } = Point::new(x, y) * wind.conj();
             history.push([drag, lift, moment]);
         }
@@ -185,16 +219,21 @@ impl Run {
         let (simulation, problem) = (&self.simulation, self.simulation.problem());
         let statistics = self.record.histories.iter().zip(&problem.bodies);
         let bodies: Vec<_> = statistics
-            .map(|(history, body)| Statistics::of(history, problem.step * problem.reference_speed / body.chord))
+            .map(|(history, body)| {
+                Statistics::of(history, problem.step * problem.reference_speed / body.chord)
+            })
             .collect();
-        let numbered = bodies.iter().enumerate().map(|(k, statistics)| (k.to_string(), *statistics));
+        let numbered =
+            bodies.iter().enumerate().map(|(k, statistics)| (k.to_string(), *statistics));
         write_statistics(&self.folder.join(SUMMARY), "body", numbered)?;
         let wake = simulation.wake().to_vec()?;
         write_atomically(&self.folder.join(WAKE), |out| {
             writeln!(out, "x,y,gamma")?;
-            wake.iter().try_for_each(|&vortex| writeln!(out, "{}", &cells(<[f64; 3]>::from(vortex))[1..]))
+            wake.iter()
+                .try_for_each(|&vortex| writeln!(out, "{}", &cells(<[f64; 3]>::from(vortex))[1..]))
         })?;
-        picture::picture(simulation, &wake, &self.record.histories).save(&self.folder.join(PICTURE))?;
+        picture::picture(simulation, &wake, &self.record.histories)
+            .save(&self.folder.join(PICTURE))?;
         Ok(Summary {
             steps: simulation.steps(),
             time: simulation.time(),
@@ -207,11 +246,16 @@ impl Run {
 }
 
 /// A table with one of `rows` on each line, whose first column is called `name`.
-pub(crate) fn write_statistics(path: &Path, name: &str, mut rows: impl Iterator<Item = (String, Statistics)>) -> Result<()> {
+pub(crate) fn write_statistics(
+    path: &Path,
+    name: &str,
+    mut rows: impl Iterator<Item = (String, Statistics)>,
+) -> Result<()> {
     Ok(write_atomically(path, |out| {
         writeln!(out, "{name},Cd,Cl,Cm,Cl_amplitude,St")?;
         rows.try_for_each(|(label, row)| {
-            let [amplitude, strouhal] = [row.lift_amplitude, row.strouhal].map(|x| x.map_or(",".to_owned(), |x| cells([x])));
+            let [amplitude, strouhal] = [row.lift_amplitude, row.strouhal]
+                .map(|x| x.map_or(",".to_owned(), |x| cells([x])));
             writeln!(out, "{label}{}{amplitude}{strouhal}", cells([row.drag, row.lift, row.moment]))
         })
     })?)

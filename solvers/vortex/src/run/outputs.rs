@@ -69,8 +69,15 @@ impl Default for Outputs {
 }
 
 /// The starts of the names of all files and folders that are written here.
-pub const NAMES: [&str; 7] =
-    ["forces-airfoil-", "position-airfoil-", "forces-impulse.csv", "snapshots", "velPres", "visStress", "VP-atPoint-"];
+pub const NAMES: [&str; 7] = [
+    "forces-airfoil-",
+    "position-airfoil-",
+    "forces-impulse.csv",
+    "snapshots",
+    "velPres",
+    "visStress",
+    "VP-atPoint-",
+];
 
 /// What divides a body's forces and its moment to give coefficients.
 pub fn units(problem: &Problem, body: &Body) -> [f64; 3] {
@@ -88,7 +95,9 @@ pub struct Writer<'a> {
 
 impl Writer<'_> {
     fn due(&self, saving: Option<Saving>) -> Option<Encoding> {
-        saving.filter(|saving| self.simulation.steps().is_multiple_of(saving.period)).map(|saving| saving.encoding)
+        saving
+            .filter(|saving| self.simulation.steps().is_multiple_of(saving.period))
+            .map(|saving| saving.encoding)
     }
 
     fn log(&mut self, name: &str, columns: &str, row: &str) {
@@ -98,13 +107,21 @@ impl Writer<'_> {
 
     /// The path of this step's file in `subfolder`, which is created.
     fn numbered(&self, subfolder: &str, stem: &str, ending: &str) -> Result<std::path::PathBuf> {
-        let (folder, step, digits) = (self.folder.join(subfolder), self.simulation.steps(), self.outputs.digits);
+        let (folder, step, digits) =
+            (self.folder.join(subfolder), self.simulation.steps(), self.outputs.digits);
         fs::create_dir_all(&folder).map_err(spelt_io::Error::system("create", &folder))?;
         Ok(folder.join(format!("{stem}{step:0digits$}.{ending}")))
     }
 
-    fn cloud(&mut self, cloud: &Cloud, subfolder: &str, stem: &str, encoding: Encoding) -> Result<()> {
-        let path = self.numbered(subfolder, stem, if encoding == Encoding::Csv { "csv" } else { "vtk" })?;
+    fn cloud(
+        &mut self,
+        cloud: &Cloud,
+        subfolder: &str,
+        stem: &str,
+        encoding: Encoding,
+    ) -> Result<()> {
+        let path =
+            self.numbered(subfolder, stem, if encoding == Encoding::Csv { "csv" } else { "vtk" })?;
         match encoding {
             Encoding::Csv => write_atomically(&path, |out| cloud.write_csv(out))?,
             Encoding::Bundle => {
@@ -119,20 +136,32 @@ impl Writer<'_> {
     pub fn snapshot(&mut self) -> Result<()> {
         let Some(encoding) = self.due(self.outputs.snapshots) else { return Ok(()) };
         let wake = self.simulation.wake().to_vec()?.into_iter();
-        let (points, scalars): (Vec<_>, Vec<_>) = wake.map(|vortex| (vortex.position, vortex.circulation)).unzip();
-        self.cloud(&Cloud { points: &points, vectors: None, scalars: &scalars }, "snapshots", "Kadr", encoding)
+        let (points, scalars): (Vec<_>, Vec<_>) =
+            wake.map(|vortex| (vortex.position, vortex.circulation)).unzip();
+        self.cloud(
+            &Cloud { points: &points, vectors: None, scalars: &scalars },
+            "snapshots",
+            "Kadr",
+            encoding,
+        )
     }
 
     pub fn fields(&mut self, flow: &Flow) -> Result<()> {
         let Some(encoding) = self.due(self.outputs.fields) else { return Ok(()) };
         let Outputs { points, probes, .. } = self.outputs;
         let all = [&points[..], probes].concat();
-        let (vectors, scalars): (Vec<_>, Vec<_>) = self.simulation.field(flow, &all)?.into_iter().unzip();
+        let (vectors, scalars): (Vec<_>, Vec<_>) =
+            self.simulation.field(flow, &all)?.into_iter().unzip();
         for (k, at) in (points.len()..all.len()).enumerate() {
             let row = cells([vectors[at].re, vectors[at].im, scalars[at]]);
             self.log(&format!("VP-atPoint-{k:02}.csv"), "Vx,Vy,P", &row);
         }
-        self.cloud(&Cloud { points: &all, vectors: Some(&vectors), scalars: &scalars }, "velPres", "VelPres", encoding)
+        self.cloud(
+            &Cloud { points: &all, vectors: Some(&vectors), scalars: &scalars },
+            "velPres",
+            "VelPres",
+            encoding,
+        )
     }
 
     pub fn stresses(&self, flow: &Flow) -> Result<()> {
@@ -140,18 +169,25 @@ impl Writer<'_> {
         let density = self.simulation.problem().density;
         Ok(write_atomically(&self.numbered("visStress", "VisStress", "csv")?, |out| {
             writeln!(out, "panel,x,y,stress")?;
-            self.simulation.panels().iter().zip(&flow.frictions).enumerate().try_for_each(|(j, (panel, friction))| {
-                let (middle, stress) = (panel.middle(), density * friction / panel.length());
-                writeln!(out, "{j}{}", cells([middle.re, middle.im, stress]))
-            })
+            self.simulation.panels().iter().zip(&flow.frictions).enumerate().try_for_each(
+                |(j, (panel, friction))| {
+                    let (middle, stress) = (panel.middle(), density * friction / panel.length());
+                    writeln!(out, "{j}{}", cells([middle.re, middle.im, stress]))
+                },
+            )
         })?)
     }
 
     pub fn loads(&mut self, flow: &Flow) {
-        let (problem, &Outputs { has_coefficients, has_body_axes, .. }) = (self.simulation.problem(), self.outputs);
+        let (problem, &Outputs { has_coefficients, has_body_axes, .. }) =
+            (self.simulation.problem(), self.outputs);
         let units = |body| if has_coefficients { units(problem, body) } else { [1.0; 3] };
         let columns = |names: &[&str]| {
-            names.iter().map(|name| format!("{}{name}", if has_coefficients { "C" } else { "" })).collect::<Vec<_>>().join(",")
+            names
+                .iter()
+                .map(|name| format!("{}{name}", if has_coefficients { "C" } else { "" }))
+                .collect::<Vec<_>>()
+                .join(",")
         };
         for (k, (body, loads)) in problem.bodies.iter().zip(&flow.loads).enumerate() {
             let (pose, [force, _, moment]) = (self.simulation.poses()[k], units(body));
@@ -163,7 +199,11 @@ impl Writer<'_> {
             let names = columns(&["Fx", "Fy", "Mz", "Ftaux", "Ftauy", "Mtau"]);
             self.log(&format!("forces-airfoil-{k}.csv"), &names, &cells(row.concat()));
             if body.moves() {
-                self.log(&format!("position-airfoil-{k}.csv"), "x,y,phi,Vx,Vy,w", &cells([pose.place, pose.rate].concat()));
+                self.log(
+                    &format!("position-airfoil-{k}.csv"),
+                    "x,y,phi,Vx,Vy,w",
+                    &cells([pose.place, pose.rate].concat()),
+                );
             }
         }
         if let (Some(force), Some(body)) = (flow.impulse_force, problem.bodies.first()) {

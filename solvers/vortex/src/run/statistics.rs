@@ -39,16 +39,21 @@ pub fn mean(values: impl ExactSizeIterator<Item = f64>) -> f64 {
 fn oscillation(samples: &[f64]) -> Option<(f64, f64)> {
     let count = samples.len() as f64;
     // Hann's window keeps a part of a cycle from shifting the peak.
-    let weights: Vec<_> = (0..samples.len()).map(|k| (1.0 - direction(TAU * (k as f64 + 0.5) / count).re) / count).collect();
+    let weights: Vec<_> = (0..samples.len())
+        .map(|k| (1.0 - direction(TAU * (k as f64 + 0.5) / count).re) / count)
+        .collect();
     let middle: f64 = samples.iter().zip(&weights).map(|(x, weight)| x * weight).sum();
-    let weighted: Vec<_> = samples.iter().zip(&weights).map(|(x, weight)| (x - middle) * weight).collect();
-    let variance: f64 = samples.iter().zip(&weighted).map(|(x, weighted)| (x - middle) * weighted).sum();
+    let weighted: Vec<_> =
+        samples.iter().zip(&weights).map(|(x, weight)| (x - middle) * weight).collect();
+    let variance: f64 =
+        samples.iter().zip(&weighted).map(|(x, weighted)| (x - middle) * weighted).sum();
     let amplitude = |cycles: f64| {
         let turn = direction(TAU * cycles / count);
         2.0 * weighted.iter().fold(ZERO, |sum: Point, &x| sum * turn + x).norm()
     };
     let spacing = 1.0 / FINENESS as f64;
-    let peaks = (1..samples.len() * FINENESS / 4).map(|k| (k as f64 * spacing, amplitude(k as f64 * spacing)));
+    let peaks = (1..samples.len() * FINENESS / 4)
+        .map(|k| (k as f64 * spacing, amplitude(k as f64 * spacing)));
     let (cycles, peak) = peaks.max_by(|a, b| a.1.total_cmp(&b.1))?;
     let [before, after] = [-spacing, spacing].map(|shift| amplitude(cycles + shift));
     let cycles = cycles + 0.5 * spacing * (before - after) / (before - 2.0 * peak + after);
@@ -61,12 +66,17 @@ impl Statistics {
     pub fn of(history: &[[f64; 3]], step: f64) -> Self {
         let late = &history[history.len() / 2..];
         let block = late.len().div_ceil(SAMPLES).max(1);
-        let lifts: Vec<_> = late.chunks_exact(block).map(|rows| mean(rows.iter().map(|row| row[1]))).collect();
-        let oscillation = oscillation(&lifts).map(|(rate, amplitude)| (rate / block as f64, amplitude));
+        let lifts: Vec<_> =
+            late.chunks_exact(block).map(|rows| mean(rows.iter().map(|row| row[1]))).collect();
+        let oscillation =
+            oscillation(&lifts).map(|(rate, amplitude)| (rate / block as f64, amplitude));
         // A part of a cycle would bias the means.
-        let whole = oscillation.map_or(late.len(), |(rate, _)| ((late.len() as f64 * rate).floor() / rate) as usize);
-        let [drag, lift, moment] = [0, 1, 2].map(|k| mean(late[late.len() - whole..].iter().map(|row| row[k])));
-        let (strouhal, lift_amplitude) = oscillation.map(|(rate, amplitude)| (rate / step, amplitude)).unzip();
+        let whole = oscillation
+            .map_or(late.len(), |(rate, _)| ((late.len() as f64 * rate).floor() / rate) as usize);
+        let [drag, lift, moment] =
+            [0, 1, 2].map(|k| mean(late[late.len() - whole..].iter().map(|row| row[k])));
+        let (strouhal, lift_amplitude) =
+            oscillation.map(|(rate, amplitude)| (rate / step, amplitude)).unzip();
         Self { drag, lift, moment, lift_amplitude, strouhal }
     }
 }

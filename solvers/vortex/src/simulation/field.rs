@@ -30,7 +30,8 @@ fn angle(a: Point, b: Point) -> f64 {
 impl Simulation {
     /// The velocity, and the pressure above that far away, at each of `points` in the fluid.
     pub fn field(&self, flow: &Flow, points: &[Point]) -> Result<Vec<(Point, f64)>> {
-        let (space, problem, surface, walls) = (&self.space, &self.problem, &self.surface, &self.walls);
+        let (space, problem, surface, walls) =
+            (&self.space, &self.problem, &self.surface, &self.walls);
         let (points, moves) = (View::from_slice(space, "points", points)?, &flow.moves.particles);
         let mut induced = flow.moves.tree.velocities_at(&points)?;
         self.add_sources(&points, &mut induced)?;
@@ -40,7 +41,8 @@ impl Simulation {
             let mut weighted = View::<Vortex>::zeros(space, "weighted particles", moves.len())?;
             parallel_for!(space, "weigh particles", 0..moves.len(), |i| {
                 let Vortex { position, circulation } = moves[i].particle;
-                weighted[i] = Vortex { position, circulation: circulation * dot(moves[i].convection, axis) };
+                weighted[i] =
+                    Vortex { position, circulation: circulation * dot(moves[i].convection, axis) };
             })?;
             Tree::new(&weighted, problem.core, problem.tolerance)?.velocities_at(&points)
         });
@@ -55,9 +57,11 @@ impl Simulation {
                 let ([source, vorticity], panel) = (surface.attached(j), surface.panels[j]);
                 let change = Change {
                     gain: flow.gains[j].map(|gain| gain / problem.step),
-                    carried: Point::new(source, -vorticity) * surface.velocities[j] * panel.length(),
+                    carried: Point::new(source, -vorticity)
+                        * surface.velocities[j]
+                        * panel.length(),
                     centre: pose.centre(),
- is_first: j == first,
+                    is_first: j == first,
                 };
                 (panel, change)
             }));
@@ -71,7 +75,11 @@ impl Simulation {
                 let (panel, Change { gain, carried, centre, is_first }) = order[j];
                 let [from, middle, to] = [panel.from, panel.middle(), panel.to].map(|z| z - point);
                 // The angle from the panel to the centre is continued along the wall, which is in the body.
-                bearing = if is_first { angle(middle, centre - point) } else { bearing - angle(from, middle) };
+                bearing = if is_first {
+                    angle(middle, centre - point)
+                } else {
+                    bearing - angle(from, middle)
+                };
                 if middle != ZERO {
                     unsteady += bearing * gain[1] - 0.5 * middle.norm_squared().ln() * gain[0];
                     unsteady -= (carried * inverse(middle)).re;
@@ -80,7 +88,8 @@ impl Simulation {
             }
             let velocity = stream + induced[i] + sheets.velocity(walls, point);
             let steady = 0.5 * (stream.norm_squared() - velocity.norm_squared());
-            field[i] = (velocity, density * (steady + along_x[i].re + along_y[i].im + unsteady / TAU));
+            field[i] =
+                (velocity, density * (steady + along_x[i].re + along_y[i].im + unsteady / TAU));
         })?;
         Ok(field.to_vec()?)
     }

@@ -55,7 +55,8 @@ impl Simulation {
             return Ok(flow);
         }
         let wake = Tree::new(&self.wake, 0.0, problem.tolerance)?;
-        let sources = self.sources.iter().map(|tree| (tree, Point::ONE * problem.ramp.at(self.time())));
+        let sources =
+            self.sources.iter().map(|tree| (tree, Point::ONE * problem.ramp.at(self.time())));
         for (tree, part) in sources.chain([(&wake, Point::I)]) {
             for (flow, moments) in flow.iter_mut().zip(tree.panel_moments(panels)?.to_vec()?) {
                 *flow = [0, 1].map(|k| flow[k] + dot(moments[k], part));
@@ -71,8 +72,13 @@ impl Simulation {
     pub fn evaluate(&mut self) -> Result<Flow> {
         let (stopwatch, along) = (Instant::now(), self.flow_along_panels()?);
         let Self { problem, surface, before, equation, books, .. } = self;
-        let right_side =
-            surface.right_side(before, (&problem.bodies, problem.scheme), equation, &along, &books.absorbed)?;
+        let right_side = surface.right_side(
+            before,
+            (&problem.bodies, problem.scheme),
+            equation,
+            &along,
+            &books.absorbed,
+        )?;
         let (solution, is_renewed) = equation.solve(&right_side)?;
         if is_renewed {
             books.inverted_at.clone_from(&surface.poses);
@@ -84,8 +90,9 @@ impl Simulation {
 
         let (Self { problem, surface, before, books, .. }, stopwatch) = (&*self, Instant::now());
         let (count, is_linear) = (surface.panels.len(), problem.scheme == Scheme::Linear);
-        let sheet: Vec<_> =
-            (0..count).map(|j| [solution[j], if is_linear { solution[count + j] } else { 0.0 }]).collect();
+        let sheet: Vec<_> = (0..count)
+            .map(|j| [solution[j], if is_linear { solution[count + j] } else { 0.0 }])
+            .collect();
         let density = |(j, body): (usize, usize)| {
             let ([source, vorticity], spin) = (surface.attached(j), surface.poses[body].rate[2]);
             let slope = if is_linear { -surface.panels[j].length() * spin } else { 0.0 };
@@ -93,7 +100,8 @@ impl Simulation {
         };
         let densities: Vec<_> = surface.owners().into_iter().enumerate().map(density).collect();
         let sheets = Sheets::new(&self.walls, &densities, problem.tolerance)?;
-        let circulations: Vec<_> = (0..count).map(|j| solution[j] * surface.panels[j].length()).collect();
+        let circulations: Vec<_> =
+            (0..count).map(|j| solution[j] * surface.panels[j].length()).collect();
         let newborns = shed(problem, surface, &sheet)?;
         let moves = self.transport(&newborns.particles, &sheets, &circulations)?;
 
@@ -107,17 +115,33 @@ impl Simulation {
         let frictions: Vec<_> = (0..count).map(friction).collect();
         let gains = surface.gains(before, &solution, &books.absorbed);
         let mut loads = surface.loads(&gains, &frictions, problem.step);
-        for load in loads.iter_mut().flat_map(|loads| loads.pressure.iter_mut().chain(&mut loads.friction)) {
+        for load in
+            loads.iter_mut().flat_map(|loads| loads.pressure.iter_mut().chain(&mut loads.friction))
+        {
             *load *= problem.density;
         }
         let is_plain = |body: &Body| !body.moves() && !body.is_hollow;
-        let impulse_force = (problem.bodies.iter().all(is_plain) && self.sources.is_none()).then(|| {
-            let drift = turned(Point::new(books.drift[0], books.drift[1])) * (problem.density / problem.step);
-            loads.iter().fold(drift, |sum, loads| sum + Point::new(loads.pressure[0], loads.pressure[1]))
-        });
+        let impulse_force =
+            (problem.bodies.iter().all(is_plain) && self.sources.is_none()).then(|| {
+                let drift = turned(Point::new(books.drift[0], books.drift[1]))
+                    * (problem.density / problem.step);
+                loads.iter().fold(drift, |sum, loads| {
+                    sum + Point::new(loads.pressure[0], loads.pressure[1])
+                })
+            });
         let shed = newborns.particles.iter().map(|(particle, _)| particle.circulation.abs());
         let strength = moves.tree.strength() + shed.sum::<f64>();
         self.seconds.velocities = stopwatch.elapsed().as_secs_f64();
-        Ok(Flow { right_side, sheet, frictions, loads, impulse_force, moves, sheets, gains, strength })
+        Ok(Flow {
+            right_side,
+            sheet,
+            frictions,
+            loads,
+            impulse_force,
+            moves,
+            sheets,
+            gains,
+            strength,
+        })
     }
 }

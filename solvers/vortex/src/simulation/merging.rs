@@ -26,18 +26,24 @@ struct Rule {
     width: f64,
 }
 
-fn merge(cells: &Cells, particles: &View<Vortex>, walls: &Walls, rule: Rule) -> Result<View<Vortex>> {
+fn merge(
+    cells: &Cells,
+    particles: &View<Vortex>,
+    walls: &Walls,
+    rule: Rule,
+) -> Result<View<Vortex>> {
     let (space, count) = (particles.space(), particles.len());
     let mut partners = View::<u32>::zeros(space, "partners", count)?;
     parallel_for!(space, "choose partners", 0..count, |i| {
         let Vortex { position, circulation: own } = particles[i];
         let growth = ((position.re - rule.right) / rule.width).max(1.0);
         let (reach, most) = (growth * rule.radius, growth * growth * rule.most_circulation);
-        let (_, partner) = cells.nearest::<1>(i, if own == 0.0 { 0.0 } else { reach * reach }, |k, _| {
-            let other = particles[k].circulation;
-            let is_alike = own * other > 0.0 && k != i && (own + other).abs() < most;
-            if rule.joins_like_signs { is_alike } else { own * other < 0.0 }
-        });
+        let (_, partner) =
+            cells.nearest::<1>(i, if own == 0.0 { 0.0 } else { reach * reach }, |k, _| {
+                let other = particles[k].circulation;
+                let is_alike = own * other > 0.0 && k != i && (own + other).abs() < most;
+                if rule.joins_like_signs { is_alike } else { own * other < 0.0 }
+            });
         partners[i] = partner as u32;
     })?;
     let mut merged = View::<Vortex>::zeros(space, "merged particles", count)?;
@@ -83,17 +89,24 @@ pub fn thinned(
 ) -> Result<(View<Vortex>, f64)> {
     let (space, count) = (&particles.space().clone(), particles.len());
     if problem.merging_radius > 0.0 {
-        let frames = surface.runs.iter().map(|run| Frame::around(surface.panels[run.clone()].iter().map(|panel| panel.from)));
-        let grown = frames.map(|frame| (frame.upper.re + 0.02 * frame.size().re, 1.04 * frame.size().re));
-        let (right, width) = grown.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1))).unwrap_or((0.0, 1.0));
+        let frames = surface
+            .runs
+            .iter()
+            .map(|run| Frame::around(surface.panels[run.clone()].iter().map(|panel| panel.from)));
+        let grown =
+            frames.map(|frame| (frame.upper.re + 0.02 * frame.size().re, 1.04 * frame.size().re));
+        let (right, width) =
+            grown.reduce(|a, b| (a.0.max(b.0), a.1.max(b.1))).unwrap_or((0.0, 1.0));
         let Problem { merging_radius: radius, most_circulation, .. } = *problem;
         let alike = Rule { joins_like_signs: true, radius, most_circulation, right, width };
         let opposite = Rule { joins_like_signs: false, radius: 2.0 * radius, ..alike };
         // Opposite signs merge at the place of one of them, so the tree stays true.
         let cells = Cells::new(&particles, LEAF, 0.0)?;
-        particles = merge(&cells, &merge(&cells, &cells.particles, walls, opposite)?, walls, alike)?;
+        particles =
+            merge(&cells, &merge(&cells, &cells.particles, walls, opposite)?, walls, alike)?;
     }
-    let (stays, mut kept) = (Stays { farthest: problem.farthest }, View::zeros(space, "wake", count)?);
+    let (stays, mut kept) =
+        (Stays { farthest: problem.farthest }, View::zeros(space, "wake", count)?);
     let count_kept = copy_if(&particles, &mut kept, stays)?;
     let dropped = parallel_reduce!(space, "dropped circulation", 0..count, Sum, |i| {
         if stays.holds(particles[i]) { 0.0 } else { particles[i].circulation }

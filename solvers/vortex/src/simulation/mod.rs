@@ -98,22 +98,41 @@ impl Simulation {
         let (fingerprint, bodies) = (fingerprint(&problem, wake.len()), &problem.bodies);
         let (books, before, surface) = if let Some(state) = state {
             if state.fingerprint != fingerprint {
-                return Err(Error::Invalid("the state belongs to another problem; only the end may change".to_owned()));
+                return Err(Error::Invalid(
+                    "the state belongs to another problem; only the end may change".to_owned(),
+                ));
             }
             wake = state.wake.into_iter().map(Vortex::from).collect();
-            (state.books, Surface::new(bodies, &state.poses[0]), Surface::new(bodies, &state.poses[1]))
+            (
+                state.books,
+                Surface::new(bodies, &state.poses[0]),
+                Surface::new(bodies, &state.poses[1]),
+            )
         } else {
             let poses: Vec<_> = bodies.iter().map(|body| body.first_pose(problem.start)).collect();
             let surface = Surface::new(bodies, &poses);
             let absorbed = vec![0.0; surface.panels.len()];
-            let books = Books { steps: 0, absorbed, dropped: 0.0, drift: [0.0; 2], inverted_at: poses, added_masses: Vec::new() };
+            let books = Books {
+                steps: 0,
+                absorbed,
+                dropped: 0.0,
+                drift: [0.0; 2],
+                inverted_at: poses,
+                added_masses: Vec::new(),
+            };
             (books, surface.resting(bodies), surface)
         };
-        let panels = View::from_slice(space, "panels", &Surface::new(bodies, &books.inverted_at).panels)?;
+        let panels =
+            View::from_slice(space, "panels", &Surface::new(bodies, &books.inverted_at).panels)?;
         let degrees = if problem.scheme == Scheme::Linear { 2 } else { 1 };
-        let equation = Equation::new(&panels, &surface.owners(), degrees, bodies.iter().any(Body::moves))?;
+        let equation =
+            Equation::new(&panels, &surface.owners(), degrees, bodies.iter().any(Body::moves))?;
         let sources = (!problem.sources.is_empty()).then(|| {
-            Tree::new(&View::from_slice(space, "sources", &problem.sources)?, problem.core, problem.tolerance)
+            Tree::new(
+                &View::from_slice(space, "sources", &problem.sources)?,
+                problem.core,
+                problem.tolerance,
+            )
         });
         let mut simulation = Self {
             space: space.clone(),
@@ -153,7 +172,13 @@ impl Simulation {
                 let mut poses = resting.poses.clone();
                 poses[k].rate[axis] = 1.0;
                 let kicked = Surface::new(bodies, &poses);
-                let right_side = kicked.right_side(&resting, (bodies, *scheme), &self.equation, &still, &nothing)?;
+                let right_side = kicked.right_side(
+                    &resting,
+                    (bodies, *scheme),
+                    &self.equation,
+                    &still,
+                    &nothing,
+                )?;
                 let gains = kicked.gains(&resting, &self.equation.solve(&right_side)?.0, &nothing);
                 own[axis] = -density * resting.loads(&gains, &nothing, 1.0)[k].pressure[axis];
             }
@@ -163,7 +188,9 @@ impl Simulation {
             }
             masses.push(std::array::from_fn(|axis| match body.added_mass.get(axis) {
                 Some(&given) if given > 0.0 => given,
-                _ if springs[axis].is_some_and(|spring| spring.mass < LIGHT * own[axis]) => own[axis],
+                _ if springs[axis].is_some_and(|spring| spring.mass < LIGHT * own[axis]) => {
+                    own[axis]
+                }
                 _ => 0.0,
             }));
         }
@@ -177,7 +204,13 @@ impl Simulation {
         let advanced = |(k, body): (usize, &Body)| {
             body.motion.prescribed(body.start, next).unwrap_or_else(|| {
                 let poses = [self.before.poses[k], self.surface.poses[k]];
-                body.motion.advanced(poses, flow.loads[k].pressure, self.books.added_masses[k], time, problem.step)
+                body.motion.advanced(
+                    poses,
+                    flow.loads[k].pressure,
+                    self.books.added_masses[k],
+                    time,
+                    problem.step,
+                )
             })
         };
         let poses: Vec<_> = problem.bodies.iter().enumerate().map(advanced).collect();
@@ -185,18 +218,26 @@ impl Simulation {
             return Err(Error::Diverged { time });
         }
         if problem.bodies.iter().any(Body::moves) {
-            self.before = std::mem::replace(&mut self.surface, Surface::new(&problem.bodies, &poses));
+            self.before =
+                std::mem::replace(&mut self.surface, Surface::new(&problem.bodies, &poses));
             self.walls = self.surface.walls(&self.space, &problem.bodies)?;
             self.follow_bodies()?;
         }
-        let moved = transport::moved(flow.particles(), &self.walls, stream, self.problem.step, flow.strength)?;
+        let moved = transport::moved(
+            flow.particles(),
+            &self.walls,
+            stream,
+            self.problem.step,
+            flow.strength,
+        )?;
         drop(flow);
         if !moved.drift.norm_squared().is_finite() {
             return Err(Error::Diverged { time });
         }
         self.seconds.moving = stopwatch.elapsed().as_secs_f64();
 
-        let (wake, dropped) = merging::thinned(moved.particles, &self.problem, &self.surface, &self.walls)?;
+        let (wake, dropped) =
+            merging::thinned(moved.particles, &self.problem, &self.surface, &self.walls)?;
         self.wake = wake;
         self.books.absorbed = moved.absorbed;
         self.books.drift = [moved.drift.re, moved.drift.im];
@@ -261,7 +302,8 @@ impl Simulation {
     /// That of the particles, of those absorbed and dropped, and of the bodies' spin. It never changes.
     pub fn total_circulation(&self) -> Result<f64> {
         let wake = &self.wake;
-        let free = parallel_reduce!(self.space, "circulation", 0..wake.len(), Sum, |i| wake[i].circulation)?;
+        let free = parallel_reduce!(self.space, "circulation", 0..wake.len(), Sum, |i| wake[i]
+            .circulation)?;
         let spins = self.problem.bodies.iter().zip(&self.before.poses);
         let spins: f64 = spins.map(|(body, pose)| 2.0 * body.area() * pose.rate[2]).sum();
         Ok(free + self.books.absorbed.iter().sum::<f64>() + self.books.dropped + spins)

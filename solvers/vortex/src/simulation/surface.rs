@@ -41,7 +41,8 @@ impl Surface {
 
     /// The same bodies at rest.
     pub fn resting(&self, bodies: &[Body]) -> Self {
-        let poses: Vec<_> = self.poses.iter().map(|pose| Pose { rate: [0.0; 3], ..*pose }).collect();
+        let poses: Vec<_> =
+            self.poses.iter().map(|pose| Pose { rate: [0.0; 3], ..*pose }).collect();
         Self::new(bodies, &poses)
     }
 
@@ -52,12 +53,17 @@ impl Surface {
 
     /// The body of each panel.
     pub fn owners(&self) -> Vec<usize> {
-        self.runs.iter().enumerate().flat_map(|(body, run)| run.clone().map(move |_| body)).collect()
+        self.runs
+            .iter()
+            .enumerate()
+            .flat_map(|(body, run)| run.clone().map(move |_| body))
+            .collect()
     }
 
     /// The source density q and the vorticity γ of the sheets that stand for the body's motion.
     pub fn attached(&self, j: usize) -> [f64; 2] {
-        [self.panels[j].normal(), self.panels[j].tangent()].map(|unit| dot(self.velocities[j], unit))
+        [self.panels[j].normal(), self.panels[j].tangent()]
+            .map(|unit| dot(self.velocities[j], unit))
     }
 
     /// `flow` has the two moments of the velocity along each panel from all but the sheets, and
@@ -99,13 +105,17 @@ impl Surface {
             for j in run.clone() {
                 let (panel, [source, vorticity]) = (self.panels[j], self.attached(j));
                 let (arm, rate) = (panel.middle() - pose.centre(), gains[j][1] / step);
-                let carried = self.velocities[j] * Point::new(-source, vorticity) * (0.5 * panel.length());
+                let carried =
+                    self.velocities[j] * Point::new(-source, vorticity) * (0.5 * panel.length());
                 pressure += turned(arm) * rate + carried;
                 friction += panel.tangent() * frictions[j];
                 moments[0] += 0.5 * arm.norm_squared() * rate + cross(arm, carried);
                 moments[1] += cross(arm, panel.tangent()) * frictions[j];
             }
-            Loads { pressure: [pressure.re, pressure.im, moments[0]], friction: [friction.re, friction.im, moments[1]] }
+            Loads {
+                pressure: [pressure.re, pressure.im, moments[0]],
+                friction: [friction.re, friction.im, moments[1]],
+            }
         };
         self.runs.iter().zip(&self.poses).map(on_body).collect()
     }

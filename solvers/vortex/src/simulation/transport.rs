@@ -41,7 +41,11 @@ pub struct Moves {
 
 impl Simulation {
     /// The velocity at `points` from the sources, added to `velocities`.
-    pub(super) fn add_sources(&self, points: &View<Point>, velocities: &mut View<Point>) -> Result<()> {
+    pub(super) fn add_sources(
+        &self,
+        points: &View<Point>,
+        velocities: &mut View<Point>,
+    ) -> Result<()> {
         let Some(sources) = &self.sources else { return Ok(()) };
         let (whirls, share) = (sources.velocities_at(points)?, self.problem.ramp.at(self.time()));
         Ok(parallel_for!(self.space, "add sources", 0..points.len(), |i| {
@@ -61,7 +65,8 @@ impl Simulation {
         let newborns = View::from_slice(space, "newborns", newborns)?;
         let mut acting = View::<Vortex>::zeros(space, "acting particles", count)?;
         parallel_for!(space, "append newborns", 0..count, |i| {
-            acting[i] = if i < old { wake[i] } else { Vortex { circulation: 0.0, ..newborns[i - old].0 } };
+            acting[i] =
+                if i < old { wake[i] } else { Vortex { circulation: 0.0, ..newborns[i - old].0 } };
         })?;
         let tree = Tree::new(&acting, problem.core, problem.tolerance)?;
         let (mut induced, spacings) = (tree.velocities()?, tree.spacings()?);
@@ -101,7 +106,8 @@ impl Simulation {
                     diffusion += wall_sums.repulsion * (viscosity / wall_sums.area);
                 }
                 diffusion *= (fastest / length(diffusion)).min(1.0);
-                particles[i] = Transport { particle, convection, diffusion, neighbours, walls: wall_sums };
+                particles[i] =
+                    Transport { particle, convection, diffusion, neighbours, walls: wall_sums };
             })
         })?;
         Ok(Moves { particles, spacings, tree, drags })
@@ -119,7 +125,13 @@ pub struct Moved {
 }
 
 /// `strength` is at least Σ |Γ|.
-pub fn moved(moves: &View<Transport>, walls: &Walls, stream: Point, step: f64, strength: f64) -> Result<Moved> {
+pub fn moved(
+    moves: &View<Transport>,
+    walls: &Walls,
+    stream: Point,
+    step: f64,
+    strength: f64,
+) -> Result<Moved> {
     let (space, count) = (moves.space(), moves.len());
     let mut particles = View::<Vortex>::zeros(space, "moved particles", count)?;
     let (absorbed, drift) = tallied(space, walls.panels.len(), strength, |absorbed| {

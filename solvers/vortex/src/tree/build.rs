@@ -52,8 +52,15 @@ impl Keys {
         let (mut ranks, mut step) = ([first; 2], 1 << ((self.count - first).max(1).ilog2() & !1));
         while step > 0 {
             ranks = [0, 1].map(|side| {
-                let is_under = |i: usize| (i < self.count) & (self.keys[i.min(self.keys.len() - 1)] >> 1 < bounds[side]);
-                ranks[side] + step * [1, 2, 3].map(|k| usize::from(is_under(ranks[side] + k * step - 1))).iter().fold(0, |a, b| a + *b)
+                let is_under = |i: usize| {
+                    (i < self.count) & (self.keys[i.min(self.keys.len() - 1)] >> 1 < bounds[side])
+                };
+                ranks[side]
+                    + step
+                        * [1, 2, 3]
+                            .map(|k| usize::from(is_under(ranks[side] + k * step - 1)))
+                            .iter()
+                            .fold(0, |a, b| a + *b)
             });
             step /= 4;
         }
@@ -128,8 +135,11 @@ impl Cells {
         let mut particles: View<Vortex> = unfilled!(space, "sorted particles", count)?;
         let mut ranks: View<u32> = unfilled!(space, "ranks", count)?;
         // With no particles, one key stands for the root.
-        let mut keys: View<u64> =
-            if count > 0 { unfilled!(space, "keys", count) } else { View::zeros(space, "keys", 1) }?;
+        let mut keys: View<u64> = if count > 0 {
+            unfilled!(space, "keys", count)
+        } else {
+            View::zeros(space, "keys", 1)
+        }?;
         let rank_of = ranks.atomic();
         parallel_for!(space, "reorder", 0..count, |i| {
             let (origin, particle) = (order[i] as usize, input[order[i] as usize]);
@@ -141,7 +151,8 @@ impl Cells {
         let (len, keys) = (keys.len(), Keys { keys, count, leaf, depth: grid.depth });
         let mut firsts: View<u32> = unfilled!(space, "first families", len)?;
         // At each level, a family has a leaf's worth of particles to itself.
-        let mut starts: View<u32> = unfilled!(space, "starts", grid.depth as usize * (count / leaf) + 1)?;
+        let mut starts: View<u32> =
+            unfilled!(space, "starts", grid.depth as usize * (count / leaf) + 1)?;
         let mut totals: View<(u32, u32, bool), 0> = unfilled!(space, "size of the tree", [])?;
         let start_of = starts.atomic();
         parallel_scan!(space, "count families", 0..len, (Sum, Max, Any) => totals, |i| {

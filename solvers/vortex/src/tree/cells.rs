@@ -155,7 +155,11 @@ impl Walk {
     }
 
     /// The next leaf for which `opens` holds, as it did for all cells above it.
-    pub fn next(&mut self, cells: &Cells, mut opens: impl FnMut(u32, Cell) -> bool) -> Option<Cell> {
+    pub fn next(
+        &mut self,
+        cells: &Cells,
+        mut opens: impl FnMut(u32, Cell) -> bool,
+    ) -> Option<Cell> {
         while self.next != NONE {
             let cell = cells.cell(self.next);
             let (is_open, Square { level, x, y }) =

@@ -57,7 +57,8 @@ impl<T: Real> Diffusion<T> {
     /// Adds a particle at `offset` from the target. `rate` is 1 / (2 `reach`).
     pub(crate) fn add(&mut self, offset: Point<T>, circulation: T, reach: T, rate: T) {
         let square = squared(offset);
-        let counts = square.is_less(reach * reach) & T::from_f64(TOUCHING * TOUCHING).is_less(square);
+        let counts =
+            square.is_less(reach * reach) & T::from_f64(TOUCHING * TOUCHING).is_less(square);
         if counts.is_any() {
             let root = square.fast_rsqrt();
             let weight = decay(square * root * rate) * circulation;
@@ -141,10 +142,15 @@ fn by_groups(cells: &Cells, reaches: &View<f64>, sums: &mut Columns) -> Result<(
         let reach = reaches.load_lanes(pack).max(zero);
         let (rate, mut walk) = ((reach * 2.0).recip(), Walk::ALL);
         let spans = frames[pack.start() / GROUP].map(|frame| grid.span(frame));
-        while let Some(leaf) = walk.next(cells, |_, cell| cell.square.meets(spans[0]) | cell.square.meets(spans[1])) {
+        while let Some(leaf) =
+            walk.next(cells, |_, cell| cell.square.meets(spans[0]) | cell.square.meets(spans[1]))
+        {
             let half = 0.5 * grid.side(leaf.square.level);
             let outside = (points - splat(grid.centre(leaf.square))).map(|x| x.abs() - half);
-            if squared(outside.map(|x| Lanes::select(zero.is_less(x), x, zero))).is_less(reach * reach).is_any() {
+            if squared(outside.map(|x| Lanes::select(zero.is_less(x), x, zero)))
+                .is_less(reach * reach)
+                .is_any()
+            {
                 for k in cells.members(leaf) {
                     let source = cells.particles[k];
                     let offset = points - splat(source.position);
@@ -158,7 +164,12 @@ fn by_groups(cells: &Cells, reaches: &View<f64>, sums: &mut Columns) -> Result<(
     })
 }
 
-fn by_teams(cells: &Cells, reaches: &View<f64>, (lone, teams): (&View<Atomic<u32>>, Counted<Teams, 1>), sums: &mut Columns) -> Result<()> {
+fn by_teams(
+    cells: &Cells,
+    reaches: &View<f64>,
+    (lone, teams): (&View<Atomic<u32>>, Counted<Teams, 1>),
+    sums: &mut Columns,
+) -> Result<()> {
     let (space, sums) = (cells.all.space(), sums.atomic());
     parallel_for!(space, "lone diffusion sums", teams, |team| {
         let i = lone[team.rank()].load() as usize;
@@ -171,8 +182,14 @@ fn by_teams(cells: &Cells, reaches: &View<f64>, (lone, teams): (&View<Atomic<u32
                 let end = (end as usize).min(cells.particles.len());
                 for first in (start as usize + share * lane_width()..end).step_by(SHARES) {
                     let pack = Pack::new(first, end);
-                    let offset = Point::select(pack.mask(), point - cells.positions(pack), splat(ZERO));
-                    sum.add(offset, pack.indices().map(|k| cells.particles[k].circulation), reach, rate);
+                    let offset =
+                        Point::select(pack.mask(), point - cells.positions(pack), splat(ZERO));
+                    sum.add(
+                        offset,
+                        pack.indices().map(|k| cells.particles[k].circulation),
+                        reach,
+                        rate,
+                    );
                 }
             }
             [sum.plain, sum.directed.re, sum.directed.im].map(|part| part.reduce(|a, b| a + b))

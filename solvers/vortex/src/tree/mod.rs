@@ -31,7 +31,10 @@ pub(crate) fn terms_for(tolerance: f64) -> Result<usize> {
     let is_sound = (1e-13..=0.1).contains(&tolerance);
     Error::require(is_sound, "the tolerance", tolerance, "from 1e-13 to 0.1")?;
     let error = |terms: usize| 3.0 * 0.47f64.powi(terms as i32) / (terms * terms) as f64;
-    Ok(knob("V_TERMS", (4..MOST_TERMS).find(|&terms| error(terms) <= tolerance).unwrap_or(MOST_TERMS)))
+    Ok(knob(
+        "V_TERMS",
+        (4..MOST_TERMS).find(|&terms| error(terms) <= tolerance).unwrap_or(MOST_TERMS),
+    ))
 }
 
 /// What a column of results makes.

@@ -34,20 +34,30 @@ impl Cells {
             };
             let mut step = 0u32;
             while step < 9 {
-                let ((column, across), (row, up)) = (place(step % 3, inner.re), place(step / 3, inner.im));
-                let other = if across + up < least[K - 1] { self.neighbour(number, column + 3 * row) } else { NONE };
+                let ((column, across), (row, up)) =
+                    (place(step % 3, inner.re), place(step / 3, inner.im));
+                let other = if across + up < least[K - 1] {
+                    self.neighbour(number, column + 3 * row)
+                } else {
+                    NONE
+                };
                 let mut walk = Walk::towards(other, goal);
                 loop {
                     let bound = least[K - 1];
-                    let is_near = |number: u32, cell: Cell| number == other || self.grid.gap(cell.square, point) < bound;
-                    let Some(leaf) = walk.next(self, |number, cell| is_near(number, cell)) else { break };
+                    let is_near = |number: u32, cell: Cell| {
+                        number == other || self.grid.gap(cell.square, point) < bound
+                    };
+                    let Some(leaf) = walk.next(self, |number, cell| is_near(number, cell)) else {
+                        break;
+                    };
                     for k in self.members(leaf) {
                         let mut new = (point - self.particles[k].position).norm_squared();
                         if new < least[K - 1] && admits(k, new) {
                             nearest = if new < least[0] { k } else { nearest };
                             for rank in 0..K {
                                 let old = least[rank];
-                                (least[rank], new) = if new < old { (new, old) } else { (old, new) };
+                                (least[rank], new) =
+                                    if new < old { (new, old) } else { (old, new) };
                             }
                         }
                     }

@@ -12,7 +12,8 @@ use crate::plane::{ZERO, fast_inverse, splat};
 
 pub fn multipoles(cells: &Cells, terms: usize) -> Result<Series> {
     let space = cells.all.space();
-    let Series { terms, mut parts } = Series::unfilled(space, "multipoles", terms, cells.all.len())?;
+    let Series { terms, mut parts } =
+        Series::unfilled(space, "multipoles", terms, cells.all.len())?;
     parallel_for!(space, "leaves' multipoles", 0..cells.all.len(), |number| {
         let (cell, mut sums) = (cells.all[number], [ZERO; MOST_TERMS]);
         if cell.is_leaf() {
@@ -36,7 +37,9 @@ pub fn multipoles(cells: &Cells, terms: usize) -> Result<Series> {
                 let sums = series::raise(*terms, |quarter, k| {
                     let child = 4 * family + quarter as usize;
                     // SAFETY: this launch writes only the level above.
-                    unsafe { Point::new(shared.read([2 * k, child]), shared.read([2 * k + 1, child])) }
+                    unsafe {
+                        Point::new(shared.read([2 * k, child]), shared.read([2 * k + 1, child]))
+                    }
                 });
                 let parent = cells.parents[family] as usize;
                 for k in 0..*terms {
@@ -110,10 +113,14 @@ fn add_cousins(cells: &Cells, multipoles: &Series, locals: &mut Series) -> Resul
             let sources = families[direction as usize] + quarter;
             let (x, y) = (direction % 3 * 2 + quarter % 2, direction / 3 * 2 + quarter / 2);
             let offset = Point::new(right + (2.0 - x as f64), up + (2.0 - y as f64));
-            let is_wanted = is_filled & Lanes::splat(3).is_less(sources) & Lanes::splat(3.0).is_less(offset.norm_squared());
+            let is_wanted = is_filled
+                & Lanes::splat(3).is_less(sources)
+                & Lanes::splat(3.0).is_less(offset.norm_squared());
             if is_wanted.is_any() {
                 for k in 0..multipoles.len() {
-                    let [re, im] = [0, 1].map(|part| sources.map(|source| multipoles.parts[[2 * k + part, source as usize]]));
+                    let [re, im] = [0, 1].map(|part| {
+                        sources.map(|source| multipoles.parts[[2 * k + part, source as usize]])
+                    });
                     moments[k] = Point::new(re, im);
                 }
                 let near = Point::select(is_wanted, fast_inverse(offset), splat(ZERO));

@@ -58,7 +58,12 @@ pub struct Series {
 }
 
 impl Series {
-    pub fn unfilled(space: &ExecSpace, label: &str, terms: usize, cells: usize) -> spelt::Result<Self> {
+    pub fn unfilled(
+        space: &ExecSpace,
+        label: &str,
+        terms: usize,
+        cells: usize,
+    ) -> spelt::Result<Self> {
         Ok(Self { terms: Const::new(terms), parts: unfilled!(space, label, [2 * terms, cells])? })
     }
 }
@@ -106,7 +111,8 @@ pub fn add_powers(sums: &mut Terms, terms: usize, first: Point, factor: Point) {
 /// `term` times the first four powers of a child's offset, in its parent's units.
 #[portable]
 fn quarter_turns(term: Point, quarter: u32) -> [Point; 4] {
-    let offset = Point::new(quarter & 1, quarter >> 1 & 1).map(|half| if half == 1 { 0.25 } else { -0.25 });
+    let offset =
+        Point::new(quarter & 1, quarter >> 1 & 1).map(|half| if half == 1 { 0.25 } else { -0.25 });
     let once = product(term, offset);
     let twice = product(once, offset);
     [term, once, twice, product(twice, offset)]
@@ -152,7 +158,12 @@ pub fn lower(local: &mut Terms, terms: usize, quarter: u32) {
 /// Adds a multipole to the local expansion of a cell of its level, which is 1 / `near` sides away.
 /// It spoils `moments`.
 #[portable]
-pub fn translate<T: Real>(local: &mut Terms<T>, moments: &mut Terms<T>, terms: usize, near: Point<T>) {
+pub fn translate<T: Real>(
+    local: &mut Terms<T>,
+    moments: &mut Terms<T>,
+    terms: usize,
+    near: Point<T>,
+) {
     let mut power = near;
     for k in 0..terms {
         moments[k] = product(moments[k], power);

@@ -81,7 +81,8 @@ impl Sources {
         let (sources, locals) = (self, passes::locals(&self.cells, &self.multipoles)?);
         let (space, count) = (self.cells.all.space(), self.cells.particles.len());
         let mut velocities: Columns = unfilled!(space, "velocities", [2, count])?;
-        let (fringe, teams) = Worklist::new(space, self.cells.all.len(), super::knob("V_TEAM", 64))?;
+        let (fringe, teams) =
+            Worklist::new(space, self.cells.all.len(), super::knob("V_TEAM", 64))?;
         parallel_for!(space, "near field", Simd(0..count), |pack| {
             let cells = &sources.cells;
             let (points, mut total) = (cells.positions(pack), splat(ZERO));
@@ -92,7 +93,8 @@ impl Sources {
                     let inner = (points - splat(cells.grid.centre(square))) * scale;
                     series.inner_value(number, inner).conj() * scale
                 };
-                let mut sum = value(&locals.own, leaf, leaf) + value(&locals.inherited, leaf / 4, cells.parent(leaf));
+                let mut sum = value(&locals.own, leaf, leaf)
+                    + value(&locals.inherited, leaf / 4, cells.parent(leaf));
                 let crowded = sources.crowded_sides(leaf);
                 for direction in 0..9 {
                     let other = cells.neighbour(leaf, direction);
@@ -116,7 +118,12 @@ impl Sources {
 
     /// Each particle of the leaves in `fringe` walks through their crowded neighbours. These walks are few
     /// and long, so each gets a thread.
-    fn add_crowded_sides(&self, fringe: &View<Atomic<u32>>, teams: Counted<Teams, 1>, velocities: &mut Columns) -> Result<()> {
+    fn add_crowded_sides(
+        &self,
+        fringe: &View<Atomic<u32>>,
+        teams: Counted<Teams, 1>,
+        velocities: &mut Columns,
+    ) -> Result<()> {
         let (sources, space, velocities) = (self, self.cells.all.space(), velocities.atomic());
         parallel_for!(space, "crowded sides", teams, |team| {
             let mut parts = team.scratch::<Point>(8 * BATCH);
@@ -132,7 +139,8 @@ impl Sources {
                     parts[item] = sources.sum_over(walk, point, PARTICLES_CLEARANCE);
                 });
                 team.for_each(0..batch, |i| {
-                    let sum = turned((0..sides).fold(ZERO, |sum, side| sum + parts[side * batch + i]));
+                    let sum =
+                        turned((0..sides).fold(ZERO, |sum, side| sum + parts[side * batch + i]));
                     velocities[[0, first + i]].fetch_add(sum.re * (1.0 / TAU));
                     velocities[[1, first + i]].fetch_add(sum.im * (1.0 / TAU));
                 });

@@ -29,7 +29,12 @@ pub struct Equation {
 }
 
 impl Equation {
-    pub fn new(panels: &View<Panel>, owners: &[usize], degrees: usize, moves: bool) -> Result<Self> {
+    pub fn new(
+        panels: &View<Panel>,
+        owners: &[usize],
+        degrees: usize,
+        moves: bool,
+    ) -> Result<Self> {
         let space = panels.space();
         let mut equation = Self {
             owners: View::from_slice(space, "owners", owners)?,

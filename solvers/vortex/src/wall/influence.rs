@@ -27,7 +27,8 @@ pub fn influence(target: Panel, k: usize, source: Panel, l: usize) -> Point {
         for (place, weight) in GAUSS {
             for t in [-place, place] {
                 let [plain, weighted] = logarithms(middle + span * t);
-                sum += (if l == 0 { plain } else { weighted }) * if k == 0 { weight } else { weight * t };
+                sum += (if l == 0 { plain } else { weighted })
+                    * if k == 0 { weight } else { weight * t };
             }
         }
         sum
@@ -45,7 +46,8 @@ pub fn influence(target: Panel, k: usize, source: Panel, l: usize) -> Point {
 #[portable]
 fn integrals(middle: Point, span: Point) -> [Point; 3] {
     let central = log_ratio(middle + 0.5, middle - 0.5);
-    let (mut zeroth, mut first, mut second) = (span * central, span * 0.5, middle * span * (1.0 / 3.0));
+    let (mut zeroth, mut first, mut second) =
+        (span * central, span * 0.5, middle * span * (1.0 / 3.0));
     for sign in [-1.0, 1.0] {
         let end = middle + span * (0.5 * sign);
         let (plus, minus) = (end + 0.5, end - 0.5);

@@ -89,7 +89,11 @@ impl Walls {
 #[portable]
 impl Walls {
     /// The panels of the next leaf from `place` on for which `opens` holds, as it did for all above it.
-    fn next(&self, place: &mut usize, mut opens: impl FnMut(usize, Node) -> bool) -> Option<Range<usize>> {
+    fn next(
+        &self,
+        place: &mut usize,
+        mut opens: impl FnMut(usize, Node) -> bool,
+    ) -> Option<Range<usize>> {
         while *place < self.nodes.len() {
             let (node, count) = (self.nodes[*place], self.panels.len());
             let is_open = opens(*place, node);
@@ -141,7 +145,8 @@ impl Walls {
         let (mut place, mut nearest, mut least) = (0, 0, f64::INFINITY);
         loop {
             let distance = least.sqrt();
-            let Some(leaf) = self.next(&mut place, |_, node| node.is_within(point, distance)) else {
+            let Some(leaf) = self.next(&mut place, |_, node| node.is_within(point, distance))
+            else {
                 return nearest;
             };
             for j in leaf {
@@ -157,6 +162,10 @@ impl Walls {
     /// else the nearest if it ends in a body.
     pub fn absorber(&self, path: Panel) -> Option<usize> {
         let crossed = self.first_crossed(path, false);
-        if crossed.is_none() && self.is_solid(path.to) { Some(self.nearest(path.to)) } else { crossed }
+        if crossed.is_none() && self.is_solid(path.to) {
+            Some(self.nearest(path.to))
+        } else {
+            crossed
+        }
     }
 }

@@ -34,8 +34,10 @@ impl Sheets {
             team.reduce_rows(&mut sums, (node.end - node.start) as usize, Sum, |[k, column]| {
                 let j = node.start as usize + column;
                 let (panel, [mean, change]) = (walls.panels[j], densities[j]);
-                let [from, to] = [panel.from, panel.to].map(|end| (end - node.centre) * (1.0 / node.radius));
-                let (start, end, across) = (from.powi(k as i32 + 1), to.powi(k as i32 + 1), inverse(to - from));
+                let [from, to] =
+                    [panel.from, panel.to].map(|end| (end - node.centre) * (1.0 / node.radius));
+                let (start, end, across) =
+                    (from.powi(k as i32 + 1), to.powi(k as i32 + 1), inverse(to - from));
                 let plain = (end - start) * across * (1.0 / (k + 1) as f64);
                 let raised = (end * to - start * from) * across * (1.0 / (k + 2) as f64);
                 let weighted = (raised - (from + to) * plain * 0.5) * across;

@@ -65,7 +65,13 @@ fn share(panel: Panel, point: Point, scale: f64) -> Share {
 #[portable]
 impl Walls {
     /// Adds each free sheet to `sums`, as three particles that share its circulation.
-    pub fn add_diffusion(&self, sums: &mut Diffusion, circulations: &View<f64>, point: Point, scale: f64) {
+    pub fn add_diffusion(
+        &self,
+        sums: &mut Diffusion,
+        circulations: &View<f64>,
+        point: Point,
+        scale: f64,
+    ) {
         let (mut place, reach) = (0, REACH * scale);
         while let Some(leaf) = self.next(&mut place, |_, node| node.is_within(point, reach)) {
             for j in leaf {
@@ -80,7 +86,14 @@ impl Walls {
 
     /// The sums of a particle of the length `scale`, over the panels within `cutoff` lengths. It adds
     /// Γ times its mean exp(-|ξ|) on each to `drags`.
-    pub fn sums(&self, particle: Vortex, scale: f64, cutoff: f64, sigma: f64, drags: &Tally) -> WallSums {
+    pub fn sums(
+        &self,
+        particle: Vortex,
+        scale: f64,
+        cutoff: f64,
+        sigma: f64,
+        drags: &Tally,
+    ) -> WallSums {
         let (point, mut place, mut touched) = (particle.position, 0, None);
         let mut sums = WallSums { area: TAU * scale * scale, repulsion: ZERO };
         while let Some(leaf) = self.next(&mut place, |_, node| {
@@ -92,7 +105,10 @@ impl Walls {
                 sums.area += sigma * shadow;
                 sums.repulsion += panel.normal() * line;
                 if is_touched && touched.is_none() {
-                    touched = Some(WallSums { area: PI * scale * scale, repulsion: panel.normal() * line });
+                    touched = Some(WallSums {
+                        area: PI * scale * scale,
+                        repulsion: panel.normal() * line,
+                    });
                 }
                 drags.add(j, particle.circulation * line / panel.length());
             }

@@ -11,25 +11,36 @@ fn variables_defaults_and_switchers_are_followed() -> Result<()> {
     let passport = "NU = $nu; // a remark\r\naccelVel = RampCos(2); saveVtx = binary(7) /* and\r\nanother */;
         boundaryConditionSatisfaction = mine;
         airfoil = {\"square\"(basePoint = $place, scale = {2, 1}, angle = 90, mechanicalSystem = swing),};";
-    let case = case(passport, &[
-        ("problems", "problems = { a(nu = 2e-3, place = {1, -1}, period = 4), }"),
-        ("defaults", "distFar = 25; nu = 1; linearSystemSolver = linearSystemGauss;"),
-        ("switchers", "mine = 1; boundaryLinearLayerAverage = 1;"),
-        ("mechanics", "swing = mechanicsRigidGivenLaw(targetAmplitude = {0, 0.5}, timeAccel = $period);"),
-    ])?;
+    let case = case(
+        passport,
+        &[
+            ("problems", "problems = { a(nu = 2e-3, place = {1, -1}, period = 4), }"),
+            ("defaults", "distFar = 25; nu = 1; linearSystemSolver = linearSystemGauss;"),
+            ("switchers", "mine = 1; boundaryLinearLayerAverage = 1;"),
+            (
+                "mechanics",
+                "swing = mechanicsRigidGivenLaw(targetAmplitude = {0, 0.5}, timeAccel = $period);",
+            ),
+        ],
+    )?;
     let (problem, body) = (&case.problem, &case.problem.bodies[0]);
     assert_eq!((problem.viscosity, problem.farthest, problem.least_length), (2e-3, 25.0, 0.06));
     assert_eq!((problem.ramp, problem.scheme), (Ramp::Cosine(2.0), Scheme::Linear));
     assert_eq!(case.outputs.snapshots, Some(Saving { encoding: Encoding::Binary, period: 7 }));
     assert_eq!(body.motion, Motion::Sine { amplitude: Point::new(0.0, 0.5), period: 4.0 });
     assert!((body.panels(body.start)[0].from - Point::new(1.5, -2.0)).norm() < 1e-15);
-    assert!(matches!(&case.warnings[..], [only] if only.ends_with("passport:1: nu is given again later, and ignored here")));
+    assert!(
+        matches!(&case.warnings[..], [only] if only.ends_with("passport:1: nu is given again later, and ignored here"))
+    );
     Ok(())
 }
 
 #[test]
 fn the_newer_version_is_read_too() -> Result<()> {
-    let case = case("sigma0 = 0.02; velocityComputation = velocityBarnesHut; nbodyTheta = 1.5; gmresEps = 1e-8;", &[])?;
+    let case = case(
+        "sigma0 = 0.02; velocityComputation = velocityBarnesHut; nbodyTheta = 1.5; gmresEps = 1e-8;",
+        &[],
+    )?;
     assert_eq!((case.problem.core, case.problem.least_length, case.warnings.len()), (0.02, 0.0, 0));
     Ok(())
 }
@@ -43,14 +54,28 @@ fn a_problems_own_folder_opens() -> Result<()> {
 
 #[test]
 fn doubtful_input_is_mended_or_warned_of() -> Result<()> {
-    let clockwise = "r = {{0.5, 0.5}, {0.5, -0.5}, {0.5, -0.5}, {-0.5, -0.5}, {-0.5, 0.5}, {0.5, 0.5}}";
-    let mended = case("airfoil = {\"square\"(colour = red)}; epscoll = 1;", &[("square", clockwise)])?;
+    let clockwise =
+        "r = {{0.5, 0.5}, {0.5, -0.5}, {0.5, -0.5}, {-0.5, -0.5}, {-0.5, 0.5}, {0.5, 0.5}}";
+    let mended =
+        case("airfoil = {\"square\"(colour = red)}; epscoll = 1;", &[("square", clockwise)])?;
     assert_eq!(mended.problem, case("airfoil = {\"square\"};", &[])?.problem);
     let warnings = mended.warnings.join("\n");
-    assert!(["square:1: the contour runs clockwise", "key \"colour\"", "passport:3: the unknown key \"epscoll\""].iter().all(|part| warnings.contains(part)), "{warnings}");
+    assert!(
+        [
+            "square:1: the contour runs clockwise",
+            "key \"colour\"",
+            "passport:3: the unknown key \"epscoll\""
+        ]
+        .iter()
+        .all(|part| warnings.contains(part)),
+        "{warnings}"
+    );
     assert!(mended.problem.advice().is_empty());
     let advice = case("airfoil = {\"square\"(nPanels = 200)};", &[])?.problem.advice();
-    assert!(advice[0].starts_with("V·dt = 5.000e-2 exceeds") && advice[1].starts_with("eps"), "{advice:?}");
+    assert!(
+        advice[0].starts_with("V·dt = 5.000e-2 exceeds") && advice[1].starts_with("eps"),
+        "{advice:?}"
+    );
     Ok(())
 }
 
@@ -66,15 +91,50 @@ fn mistakes_are_placed() {
         ("vInf = {1, 0", "x", "", "passport: the file ends where a comma or }"),
         ("eddyViscosity = true;", "x", "", "passport:3: eddyViscosity asks for eddy viscosity"),
         ("", "a/passport", "rho = 1;", "passport: eps is missing"),
-        ("", "problems", "problems = {\"../a\"}", "problems:1: expected the name of a folder inside"),
+        (
+            "",
+            "problems",
+            "problems = {\"../a\"}",
+            "problems:1: expected the name of a folder inside",
+        ),
         ("fileWake = {\"w\"};", "w", "3\n1 2 3", "w:1: this announces 3 particles, but 1 follow"),
         ("airfoil = {\"wing\"};", "x", "", "passport:3: there is no file \"wing\""),
-        ("airfoil = {\"square\"};", "square", "r = {{0, 0}, {1, 1}, {1, 0}, {0, 1}}", "square:1: the contour crosses itself near (0.5000, 0.5000)"),
-        ("airfoil = {\"square\"};", "square", "r = {{0, 0}, {1, 1}, {2, 2}}", "square:1: the contour's area"),
-        ("airfoil = {\"square\", \"square\"(scale = 0.5)};", "square", SQUARE, "body 1 is not clear of body 0"),
-        (body, "mechanics", "m = mechanicsDeformable();", "mechanics:1: mechanicsDeformable is not supported"),
-        (body, "mechanics", "m = mechanicsRigidOscillPart(sh = {0, 1});", "the mass or inertia of a free axis is 0.0"),
-        (body, "mechanics", "n = mechanicsRigidImmovable();", "passport:3: the file `mechanics` has no system \"m\""),
+        (
+            "airfoil = {\"square\"};",
+            "square",
+            "r = {{0, 0}, {1, 1}, {1, 0}, {0, 1}}",
+            "square:1: the contour crosses itself near (0.5000, 0.5000)",
+        ),
+        (
+            "airfoil = {\"square\"};",
+            "square",
+            "r = {{0, 0}, {1, 1}, {2, 2}}",
+            "square:1: the contour's area",
+        ),
+        (
+            "airfoil = {\"square\", \"square\"(scale = 0.5)};",
+            "square",
+            SQUARE,
+            "body 1 is not clear of body 0",
+        ),
+        (
+            body,
+            "mechanics",
+            "m = mechanicsDeformable();",
+            "mechanics:1: mechanicsDeformable is not supported",
+        ),
+        (
+            body,
+            "mechanics",
+            "m = mechanicsRigidOscillPart(sh = {0, 1});",
+            "the mass or inertia of a free axis is 0.0",
+        ),
+        (
+            body,
+            "mechanics",
+            "n = mechanicsRigidImmovable();",
+            "passport:3: the file `mechanics` has no system \"m\"",
+        ),
     ] {
         let error = case(more, &[(file, text)]).unwrap_err().to_string();
         assert!(error.contains(message), "{error}");

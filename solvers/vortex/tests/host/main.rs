@@ -18,7 +18,8 @@ const SQUARE: &str = "r = {{0.5, 0.5}, {-0.5, 0.5}, {-0.5, -0.5}, {0.5, -0.5}};"
 fn folder(more: &str, files: &[(&str, &str)]) -> TempDir {
     let (folder, passport) = (tempfile::tempdir().unwrap(), format!("{PASSPORT}{more}"));
     fs::create_dir(folder.path().join("a")).unwrap();
-    let usual = [("problems", "problems = { a() };"), ("a/passport", &passport), ("square", SQUARE)];
+    let usual =
+        [("problems", "problems = { a() };"), ("a/passport", &passport), ("square", SQUARE)];
     for (name, text) in usual.iter().chain(files) {
         fs::write(folder.path().join(name), text).unwrap();
     }

@@ -14,10 +14,16 @@ use crate::case;
 fn sprung_square() -> Result<Case> {
     let more = "airfoil = {\"square\"(nPanels = 40, mechanicalSystem = m)};
         saveVtx = binary(2); saveVP = csvBundle(1); saveVisStress = 3; nameLength = 3;";
-    case(more, &[
-        ("mechanics", "m = mechanicsRigidOscillPart(sh = {0, 0.2}, m = 2, initVelocity = {0, 0.1});"),
-        ("a/pointsVP", "points = {{2, 0}}; history = {{0, 2}};"),
-    ])
+    case(
+        more,
+        &[
+            (
+                "mechanics",
+                "m = mechanicsRigidOscillPart(sh = {0, 0.2}, m = 2, initVelocity = {0, 0.1});",
+            ),
+            ("a/pointsVP", "points = {{2, 0}}; history = {{0, 2}};"),
+        ],
+    )
 }
 
 #[test]
@@ -47,7 +53,8 @@ fn a_run_that_was_stopped_or_killed_writes_the_same_files() -> Result<()> {
         "wake.csv",
         "wake.png",
     ] {
-        let [whole, parts] = ["whole", "parts"].map(|run| fs::read(out.path().join(run).join(name)).expect(name));
+        let [whole, parts] =
+            ["whole", "parts"].map(|run| fs::read(out.path().join(run).join(name)).expect(name));
         assert!(whole == parts, "{name}");
     }
 
@@ -66,7 +73,10 @@ fn the_strouhal_number_is_found_under_noise_and_not_in_it() {
         (0..8000).map(|step| [1.3, lift(step) + random.uniform() - 0.5, 0.0]).collect()
     };
     let found = Statistics::of(&history(0.3), 0.01);
-    assert!((found.strouhal.unwrap() - 0.17).abs() < 1e-3 && (found.lift_amplitude.unwrap() - 0.3).abs() < 0.02);
+    assert!(
+        (found.strouhal.unwrap() - 0.17).abs() < 1e-3
+            && (found.lift_amplitude.unwrap() - 0.3).abs() < 0.02
+    );
     assert!((found.drag - 1.3).abs() < 1e-9 && (found.lift - 0.1).abs() < 0.01, "{found:?}");
     assert_eq!(Statistics::of(&history(0.0), 0.01).strouhal, None);
 }

@@ -14,7 +14,10 @@ fn a_naca_section_has_its_thickness_and_camber() -> Result<()> {
     // The two sides, at the crest of the camber line.
     let sides = contour.corners().iter().filter(|z| (z.re - 0.15).abs() < 0.002).map(|z| z.im);
     let (lower, upper) = (sides.clone().fold(1.0, f64::min), sides.fold(-1.0, f64::max));
-    assert!((upper + lower - 0.04).abs() < 1e-4 && (upper - lower - 0.116).abs() < 2e-4, "{lower}, {upper}");
+    assert!(
+        (upper + lower - 0.04).abs() < 1e-4 && (upper - lower - 0.116).abs() < 2e-4,
+        "{lower}, {upper}"
+    );
     assert!((contour.corners()[0] - Point::new(0.75, 0.0)).norm() < 1e-12);
     assert!(["241", "2012", "0000", "24l2"].into_iter().all(|name| Section::naca(name).is_err()));
     Ok(())

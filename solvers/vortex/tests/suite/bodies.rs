@@ -4,7 +4,9 @@ use std::f64::consts::{PI, TAU};
 
 use spelt::backend_tests;
 use spelt::prelude::*;
-use spelt_vortex::{Body, Contour, Motion, Point, Pose, Problem, Result, Scheme, Simulation, Spring, Track, Vortex};
+use spelt_vortex::{
+    Body, Contour, Motion, Point, Pose, Problem, Result, Scheme, Simulation, Spring, Track, Vortex,
+};
 
 fn circle(panels: usize, motion: Motion) -> Result<Body> {
     Ok(Body { motion, ..Body::new(Contour::circle(panels)?) })
@@ -18,11 +20,24 @@ fn still_fluid(bodies: Vec<Body>, step: f64) -> Problem {
 fn machine() -> Result<Problem> {
     let at = |x| Pose { place: [x, 0.0, 0.0], rate: [0.0; 3] };
     let rotor = Motion::Rotor { inertia: 0.05, spin: 12.0, spin_up: 0.04, torque: 0.1 };
-    let rotor = Body { motion: rotor, start: at(-0.55), ..Body::new(Contour::circle(12)?.scaled([1.0, 0.3])?) };
-    let swing = Body { start: at(0.6), ..circle(10, Motion::Sine { amplitude: Point::new(0.0, 0.2), period: 1.0 })? };
+    let rotor = Body {
+        motion: rotor,
+        start: at(-0.55),
+        ..Body::new(Contour::circle(12)?.scaled([1.0, 0.3])?)
+    };
+    let swing = Body {
+        start: at(0.6),
+        ..circle(10, Motion::Sine { amplitude: Point::new(0.0, 0.2), period: 1.0 })?
+    };
     let ring = Body { is_hollow: true, ..Body::new(Contour::circle(14)?.scaled([4.0; 2])?) };
-    let (wake, sources) = (vec![[0.0, 1.0, 0.3].into()], vec![[0.0, -1.0, 0.1].into(), [0.3, -1.2, -0.1].into()]);
-    Ok(Problem { wake, sources, scheme: Scheme::Linear, ..still_fluid(vec![rotor, swing, ring], 0.02) })
+    let (wake, sources) =
+        (vec![[0.0, 1.0, 0.3].into()], vec![[0.0, -1.0, 0.1].into(), [0.3, -1.2, -0.1].into()]);
+    Ok(Problem {
+        wake,
+        sources,
+        scheme: Scheme::Linear,
+        ..still_fluid(vec![rotor, swing, ring], 0.02)
+    })
 }
 
 backend_tests! {
@@ -68,13 +83,18 @@ fn a_cylinder_that_is_jerked_has_the_pressure_of_potential_flow() -> Result<()> 
 fn a_body_that_moves_is_a_stream_that_passes_it() -> Result<()> {
     let track = Track::new(&[(0.0, [0.0; 3]), (10.0, [-10.0, 0.0, 0.0])])?;
     let moving = still_fluid(vec![circle(60, Motion::Driven(track))?], 1e-3);
-    let passed = Problem { stream: Point::ONE, ..still_fluid(vec![circle(60, Motion::Fixed)?], 1e-3) };
+    let passed =
+        Problem { stream: Point::ONE, ..still_fluid(vec![circle(60, Motion::Fixed)?], 1e-3) };
     let [moving, passed] = [moving, passed].map(|problem| -> Result<_> {
         let problem = Problem { tolerance: 1e-10, merging_radius: 0.0, ..problem };
         let mut simulation = Simulation::new(&ExecSpace::cpu()?, problem)?;
         let flow = simulation.step().and(simulation.evaluate())?;
         let point = simulation.poses()[0].centre() + Point::new(0.6, 0.8);
-        Ok([simulation.field(&flow, &[point])?[0].1, flow.loads[0].pressure[0], flow.loads[0].friction[0]])
+        Ok([
+            simulation.field(&flow, &[point])?[0].1,
+            flow.loads[0].pressure[0],
+            flow.loads[0].friction[0],
+        ])
     });
     let (moving, passed) = (moving?, passed?);
     assert!(moving.iter().zip(passed).all(|(a, b)| (a - b).abs() < 2e-3), "{moving:?}, {passed:?}");
@@ -84,7 +104,11 @@ fn a_body_that_moves_is_a_stream_that_passes_it() -> Result<()> {
 #[test]
 fn a_source_is_drawn_to_a_cylinder_as_its_images_say() -> Result<()> {
     let sources = vec![[1.0, 0.0, TAU].into()];
-    let problem = Problem { sources, tolerance: 1e-9, ..still_fluid(vec![circle(200, Motion::Fixed)?], 0.01) };
+    let problem = Problem {
+        sources,
+        tolerance: 1e-9,
+        ..still_fluid(vec![circle(200, Motion::Fixed)?], 0.01)
+    };
     let mut simulation = Simulation::new(&ExecSpace::cpu()?, problem)?;
     let (flow, z) = (simulation.evaluate()?, Point::new(-0.3, 0.9));
     let expected = ((z - 1.0).recip() + (z - 0.25).recip() - z.recip()).conj();
@@ -100,7 +124,8 @@ fn a_light_body_is_stable_and_converges_with_the_step() -> Result<()> {
     let place_after_half_a_period = |steps: u32| -> Result<f64> {
         let start = Pose { place: [0.0, 0.01, 0.0], rate: [0.0; 3] };
         let body = Body { start, ..circle(60, Motion::Sprung([None, Some(spring), None]))? };
-        let problem = Problem { viscosity: 1e-4, ..still_fluid(vec![body], 0.5 / f64::from(steps)) };
+        let problem =
+            Problem { viscosity: 1e-4, ..still_fluid(vec![body], 0.5 / f64::from(steps)) };
         let mut simulation = Simulation::new(&ExecSpace::cpu()?, problem)?;
         (0..steps).try_for_each(|_| simulation.step().map(drop))?;
         Ok(simulation.poses()[0].place[1])

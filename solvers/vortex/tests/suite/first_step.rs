@@ -23,10 +23,15 @@ fn check_panels(case: &str, simulation: &Simulation, flow: &Flow) {
 fn check_loads(case: &str, flow: &Flow) {
     for (k, loads) in flow.loads.iter().enumerate() {
         let expected = Expected::read(case, &format!("forces-airfoil-{k}"));
-        for (names, found) in [(&["Fx", "Fy", "Mz"][..], loads.pressure), (&["Ftaux", "Ftauy"], loads.friction)] {
+        for (names, found) in
+            [(&["Fx", "Fy", "Mz"][..], loads.pressure), (&["Ftaux", "Ftauy"], loads.friction)]
+        {
             for (name, found) in names.iter().zip(found) {
                 let [expected, scale] = [name, &names[0]].map(|name| expected.column(name)[0]);
-                assert!((found - expected).abs() <= 1e-8 * scale.abs(), "{name}: {found} for {expected}");
+                assert!(
+                    (found - expected).abs() <= 1e-8 * scale.abs(),
+                    "{name}: {found} for {expected}"
+                );
             }
         }
     }
@@ -37,8 +42,13 @@ fn check_particles(case: &str, simulation: &Simulation, flow: &Flow) -> Result<(
     let moves = moves.iter();
     expected.check_points(["x", "y"], moves.clone().map(|own| own.particle.position), 1e-9);
     expected.check("gamma", moves.clone().map(|own| own.particle.circulation), 1e-9);
-    expected.check_points(["u", "v"], moves.clone().map(|own| own.convection - simulation.stream()), 1e-9);
-    for (found, expected) in flow.spacings().to_vec()?.into_iter().zip(expected.column("eps_star")) {
+    expected.check_points(
+        ["u", "v"],
+        moves.clone().map(|own| own.convection - simulation.stream()),
+        1e-9,
+    );
+    for (found, expected) in flow.spacings().to_vec()?.into_iter().zip(expected.column("eps_star"))
+    {
         assert!((found - expected).abs() < 1e-9 * expected, "{found} for {expected}");
     }
     expected.check("I0", moves.clone().map(|own| own.walls.area), 1e-9);
@@ -66,14 +76,24 @@ fn whole_step(space: &ExecSpace, case: &str) -> Result<()> {
     check_loads(case, &flow);
     simulation.advance(flow)?;
     let through = Expected::read(case, "through");
-    let absorbers = simulation.absorbed().iter().enumerate().filter(|(_, absorbed)| **absorbed != 0.0);
+    let absorbers =
+        simulation.absorbed().iter().enumerate().filter(|(_, absorbed)| **absorbed != 0.0);
     through.check("panel", absorbers.clone().map(|(j, _)| j as f64), 0.0);
     through.check("gamma_through", absorbers.map(|(_, absorbed)| *absorbed), 1e-8);
     // Other pairs merge here, so only the total is the same.
     let expected = Expected::read(case, "after").column("gamma");
-    let (wake, strength) = (simulation.wake().to_vec()?, expected.iter().map(|x| x.abs()).sum::<f64>());
-    assert!((wake.iter().map(|own| own.circulation).sum::<f64>() - expected.iter().sum::<f64>()).abs() < 1e-8 * strength);
-    assert!(wake.len().abs_diff(expected.len()) < expected.len() / 20, "{} for {}", wake.len(), expected.len());
+    let (wake, strength) =
+        (simulation.wake().to_vec()?, expected.iter().map(|x| x.abs()).sum::<f64>());
+    assert!(
+        (wake.iter().map(|own| own.circulation).sum::<f64>() - expected.iter().sum::<f64>()).abs()
+            < 1e-8 * strength
+    );
+    assert!(
+        wake.len().abs_diff(expected.len()) < expected.len() / 20,
+        "{} for {}",
+        wake.len(),
+        expected.len()
+    );
     Ok(())
 }
 
@@ -93,7 +113,8 @@ fn larger_cases(space: &ExecSpace) -> Result<()> {
     let (simulation, flow) = boundary_equation(space, "ellipse")?;
     let potential = |corner: usize| 0.75 * (TAU * corner as f64 / 100.0 - FRAC_PI_6).cos();
     let exact = |j: usize| potential(j + 1) - potential(j);
-    let miss = (0..100).map(|j| (flow.sheet[j][0] * simulation.panels()[j].length() - exact(j)).abs());
+    let miss =
+        (0..100).map(|j| (flow.sheet[j][0] * simulation.panels()[j].length() - exact(j)).abs());
     assert!(miss.sum::<f64>() <= 4e-4 * (0..100).map(|j| exact(j).abs()).sum::<f64>());
     Ok(())
 }

@@ -14,7 +14,8 @@ use spelt_vortex::{Folder, Point, Problem, Result, Tree, Vortex, WallTerms};
 
 /// `SPELT_VORTEX_DATA` names the folder, if the test has been moved.
 fn data() -> PathBuf {
-    std::env::var_os("SPELT_VORTEX_DATA").map_or(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data").into(), PathBuf::from)
+    std::env::var_os("SPELT_VORTEX_DATA")
+        .map_or(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/data").into(), PathBuf::from)
 }
 
 /// A reference case, set up as VM2D ran it.
@@ -33,7 +34,10 @@ struct Expected(String);
 
 impl Expected {
     fn read(case: &str, file: &str) -> Self {
-        Self(std::fs::read_to_string(data().join(format!("folder/{case}/expected/{file}.csv"))).unwrap())
+        Self(
+            std::fs::read_to_string(data().join(format!("folder/{case}/expected/{file}.csv")))
+                .unwrap(),
+        )
     }
 
     fn column(&self, name: &str) -> Vec<f64> {
@@ -53,12 +57,20 @@ impl Expected {
         let scale = expected.iter().fold(0.0, |most: f64, x| most.max(x.abs()));
         assert_eq!(found.len(), expected.len(), "{name}");
         for (k, (found, expected)) in found.into_iter().zip(expected).enumerate() {
-            assert!((found - expected).abs() <= tolerance * scale, "{name}, row {k}: {found} for {expected}");
+            assert!(
+                (found - expected).abs() <= tolerance * scale,
+                "{name}, row {k}: {found} for {expected}"
+            );
         }
     }
 
     #[track_caller]
-    fn check_points(&self, [x, y]: [&str; 2], found: impl Iterator<Item = Point> + Clone, tolerance: f64) {
+    fn check_points(
+        &self,
+        [x, y]: [&str; 2],
+        found: impl Iterator<Item = Point> + Clone,
+        tolerance: f64,
+    ) {
         self.check(x, found.clone().map(|z| z.re), tolerance);
         self.check(y, found.map(|z| z.im), tolerance);
     }

@@ -8,7 +8,11 @@ use crate::{Expected, is_slow, reference};
 
 /// The mean of r², weighted by circulation.
 fn spread(simulation: &Simulation) -> Result<f64> {
-    let moments = simulation.wake().to_vec()?.into_iter().map(|own| own.circulation * own.position.norm_squared());
+    let moments = simulation
+        .wake()
+        .to_vec()?
+        .into_iter()
+        .map(|own| own.circulation * own.position.norm_squared());
     Ok(moments.sum::<f64>() / simulation.total_circulation()?)
 }
 
@@ -47,12 +51,17 @@ fn a_cylinder_that_starts_at_once() -> Result<()> {
     for (file, sigma) in [("forces-airfoil-0", 1.0), ("forces-sigma-minus", -1.0)] {
         let wall_terms = WallTerms { sigma, is_floored: true };
         let problem = Problem { wall_terms, tolerance: 1e-6, ..reference("start_re550")? };
-        let (mut simulation, table) = (Simulation::new(&ExecSpace::auto()?, problem)?, Expected::read("start_re550", file));
-        let expected: Vec<_> = table.points(["CFx", "CFtaux"]).into_iter().map(|parts| parts.re + parts.im).collect();
+        let (mut simulation, table) =
+            (Simulation::new(&ExecSpace::auto()?, problem)?, Expected::read("start_re550", file));
+        let expected: Vec<_> =
+            table.points(["CFx", "CFtaux"]).into_iter().map(|parts| parts.re + parts.im).collect();
         // Each span is half a radius of travel.
         for span in expected.chunks(50) {
-            let drags = span.iter().map(|_| simulation.step().map(|loads| 2.0 * (loads[0].pressure[0] + loads[0].friction[0])));
-            let [found, expected] = [drags.sum::<Result<f64>>()?, span.iter().sum()].map(|sum| sum / 50.0);
+            let drags = span.iter().map(|_| {
+                simulation.step().map(|loads| 2.0 * (loads[0].pressure[0] + loads[0].friction[0]))
+            });
+            let [found, expected] =
+                [drags.sum::<Result<f64>>()?, span.iter().sum()].map(|sum| sum / 50.0);
             println!("σ = {sigma}, to t = {:.2}: {found:.3} for {expected:.3}", simulation.time());
             assert!((found / expected - 1.0).abs() < 0.05);
         }

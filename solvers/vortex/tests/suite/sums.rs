@@ -32,21 +32,29 @@ backend_tests! {
 #[test]
 #[ignore = "slow"]
 fn the_benchmark_clouds_keep_every_tolerance() -> Result<(), Box<dyn std::error::Error>> {
-    let (space, text) = (ExecSpace::auto()?, std::fs::read_to_string(data().join("benchmark_clouds.csv"))?);
-    for (name, particles) in [("uniform", clouds::uniform(100_000)), ("street", clouds::street(100_000))] {
+    let (space, text) =
+        (ExecSpace::auto()?, std::fs::read_to_string(data().join("benchmark_clouds.csv"))?);
+    for (name, particles) in
+        [("uniform", clouds::uniform(100_000)), ("street", clouds::street(100_000))]
+    {
         let spacings = tree(&space, &particles, 1e-6, 1e-3)?.spacings()?.to_vec()?;
         for line in text.lines().filter(|line| line.starts_with(name)) {
             let row: Vec<f64> = line.split(',').filter_map(|cell| cell.parse().ok()).collect();
-            let (place, expected) = (particles[row[0] as usize].position, [1, 4].map(|k| Point::new(row[k], row[k + 1])));
+            let (place, expected) = (
+                particles[row[0] as usize].position,
+                [1, 4].map(|k| Point::new(row[k], row[k + 1])),
+            );
             assert!(error(&[place, direct(&particles, 1e-6, place)], &expected) < 1e-10);
             assert!((spacings[row[0] as usize] - row[6]).abs() < 1e-9 * row[6]);
         }
         let places: Vec<_> = particles.iter().step_by(333).map(|own| own.position).collect();
-        let expected: Vec<_> = places.iter().map(|&place| direct(&particles, 1e-6, place)).collect();
+        let expected: Vec<_> =
+            places.iter().map(|&place| direct(&particles, 1e-6, place)).collect();
         for tolerance in [1e-1, 1e-2, 1e-3, 1e-4, 1e-6, 1e-7, 1e-9, 1e-11, 1e-13] {
             let tree = tree(&space, &particles, 1e-6, tolerance)?;
             let found: Vec<_> = tree.velocities()?.to_vec()?.into_iter().step_by(333).collect();
-            let apart = tree.velocities_at(&View::from_slice(&space, "points", &places)?)?.to_vec()?;
+            let apart =
+                tree.velocities_at(&View::from_slice(&space, "points", &places)?)?.to_vec()?;
             let shares = [found, apart].map(|found| error(&found, &expected) / tolerance);
             println!("{name} at {tolerance:e}: {shares:.2?} of it");
             assert!(shares[0] < 1.0 && shares[1] < 1.0);
