@@ -1,10 +1,32 @@
 //! The vortex tree's sums on the two standard clouds, and a whole step.
 
+use std::f64::consts::TAU;
+
+use rayon::prelude::*;
 use spelt::View;
 use spelt_benches::{Bench, Outcome};
-use spelt_vortex::{Body, Contour, Pose, Simulation, Tree, clouds};
+use spelt_vortex::{Body, Contour, Point, Pose, Simulation, Tree, Vortex, clouds};
 
 const CORE: f64 = 1e-6;
+const TOLERANCES: [f64; 3] = [1e-3, 1e-6, 1e-9];
+/// The street's field is smoother, so these give it about the errors that those give the other cloud.
+const STREET_TOLERANCES: [f64; 3] = [3e-3, 1e-5, 2e-8];
+
+/// Σ |error| / Σ |velocity| over a thousand of the particles, against direct sums.
+fn error(cloud: &[Vortex], found: &[Point]) -> f64 {
+    let compare = |k: usize| {
+        let i = k * cloud.len() / 1000 + k % 97;
+        let exact = cloud.iter().fold(Point::ZERO, |sum, source| {
+            let offset = cloud[i].position - source.position;
+            sum + Point::I
+                * offset
+                * (source.circulation / (TAU * offset.norm_squared().max(CORE * CORE)))
+        });
+        ((found[i] - exact).norm(), exact.norm())
+    };
+    let (misses, sizes): (Vec<_>, Vec<_>) = (0..1000).into_par_iter().map(compare).unzip();
+    misses.iter().sum::<f64>() / sizes.iter().sum::<f64>()
+}
 
 fn main() -> Outcome {
     let mut bench = Bench::new()?;
@@ -16,15 +38,16 @@ fn main() -> Outcome {
             [("uniform", clouds::uniform(count)), ("street", clouds::street(count))]
         {
             let particles = View::from_slice(&space, "particles", &cloud)?;
-            for tolerance in [1e-3, 1e-6, 1e-9] {
-                bench.time(
-                    &format!("{name} {count}, tree, velocity and spacing to {tolerance:e}"),
-                    1,
-                    || {
-                        let tree = Tree::new(&particles, CORE, tolerance)?;
-                        Ok(tree.velocities().and(tree.spacings()).map(drop)?)
-                    },
-                );
+            for &tolerance in if name == "street" { &STREET_TOLERANCES } else { &TOLERANCES } {
+                let label = format!("{name} {count}, tree, velocity and spacing to {tolerance:e}");
+                let has_run = bench.time(&label, 1, || {
+                    let tree = Tree::new(&particles, CORE, tolerance)?;
+                    Ok(tree.velocities().and(tree.spacings()).map(drop)?)
+                });
+                if has_run {
+                    let found = Tree::new(&particles, CORE, tolerance)?.velocities()?.to_vec()?;
+                    println!("error: {:.1e}\n", error(&cloud, &found));
+                }
             }
             let tree = Tree::new(&particles, CORE, 1e-6)?;
             let spacings = tree.spacings()?;

@@ -27,6 +27,7 @@
 
 mod body;
 pub mod clouds;
+mod decay;
 mod error;
 mod formats;
 mod panel;

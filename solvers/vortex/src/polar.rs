@@ -51,7 +51,6 @@ impl Polar {
         // A panel is a set share of the boundary layer's thickness.
         let panel = (0.2 / reynolds.sqrt()).min(0.016) / resolution;
         let body = Body { angle: -angle.to_radians(), ..Body::new(self.section.contour(panel)?) };
-        let k = |name, default| crate::tree::knob(name, default) as f64 / 1000.0;
         // A weak vortex off the axis starts a cylinder's shedding, which noise takes long to do.
         let is_nudged = self.section == Section::Circle && duration > 20.0;
         let nudge = (0..if is_nudged { 40 } else { 0 }).map(|k| Vortex {
@@ -59,18 +58,13 @@ impl Polar {
                 + direction(0.382 * TAU * f64::from(k)) * (0.03 * f64::from(k).sqrt()),
             circulation: 0.01,
         });
-        let usual = Problem::new(
-            1.0 / reynolds,
-            k("V_DT", 600) * panel,
-            duration,
-            k("V_CORE", 450) * panel,
-            k("V_COL", 300) * panel,
-        );
+        let usual = Problem::new(1.0 / reynolds, 0.6 * panel, duration, 0.45 * panel, 0.3 * panel);
         Ok(Problem {
             stream: Point::ONE,
             farthest: 20.0,
-            least_length: k("V_LEAST", 3000) * usual.merging_radius,
-            most_circulation: k("V_GAMMA", 120) * panel,
+            // With less, the particles at a wall have longer lengths than its friction presumes.
+            least_length: 0.9 * panel,
+            most_circulation: 0.12 * panel,
             tolerance: 1e-4,
             bodies: vec![body],
             wake: nudge.collect(),

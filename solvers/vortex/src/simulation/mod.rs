@@ -1,7 +1,9 @@
 //! The time step of the viscous vortex domains method.
 
+mod added_mass;
 mod field;
 mod flow;
+mod inspect;
 mod merging;
 mod shedding;
 mod surface;
@@ -17,10 +19,7 @@ pub use self::surface::Loads;
 use self::surface::Surface;
 pub use self::transport::Transport;
 use crate::wall::{Equation, Walls};
-use crate::{Body, Error, Panel, Point, Pose, Problem, Result, Scheme, Tree, Vortex};
-
-/// A body is light if its mass is under this many times the added mass.
-const LIGHT: f64 = 4.0;
+use crate::{Body, Error, Pose, Problem, Result, Scheme, Tree, Vortex};
 
 /// The part of the state that is kept on the host, poses aside.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -160,43 +159,6 @@ impl Simulation {
         Ok(())
     }
 
-    /// For each free axis: as given, or else the impulse that a unit velocity takes, if the body is light.
-    fn added_masses(&mut self) -> Result<Vec<[f64; 3]>> {
-        let Problem { bodies, scheme, density, .. } = &self.problem;
-        let (resting, count) = (self.surface.resting(bodies), self.surface.panels.len());
-        let (still, nothing) = (vec![[0.0; 2]; count], vec![0.0; count]);
-        let mut masses = Vec::new();
-        for (k, body) in bodies.iter().enumerate() {
-            let (mut own, springs) = ([0.0; 3], body.motion.springs());
-            for axis in (0..3).filter(|&axis| springs[axis].is_some()) {
-                let mut poses = resting.poses.clone();
-                poses[k].rate[axis] = 1.0;
-                let kicked = Surface::new(bodies, &poses);
-                let right_side = kicked.right_side(
-                    &resting,
-                    (bodies, *scheme),
-                    &self.equation,
-                    &still,
-                    &nothing,
-                )?;
-                let gains = kicked.gains(&resting, &self.equation.solve(&right_side)?.0, &nothing);
-                own[axis] = -density * resting.loads(&gains, &nothing, 1.0)[k].pressure[axis];
-            }
-            if springs[2].is_some() {
-                // A body that turns may come to show any side.
-                own = [own[0] + own[1], own[0] + own[1], own[2]];
-            }
-            masses.push(std::array::from_fn(|axis| match body.added_mass.get(axis) {
-                Some(&given) if given > 0.0 => given,
-                _ if springs[axis].is_some_and(|spring| spring.mass < LIGHT * own[axis]) => {
-                    own[axis]
-                }
-                _ => 0.0,
-            }));
-        }
-        Ok(masses)
-    }
-
     /// Moves the particles and the bodies by the velocities and loads of `flow`, and thins the wake.
     pub fn advance(&mut self, flow: Flow) -> Result<()> {
         let (stopwatch, time, stream) = (Instant::now(), self.time(), self.stream());
@@ -252,70 +214,5 @@ impl Simulation {
         let flow = self.evaluate()?;
         let loads = flow.loads.clone();
         self.advance(flow).map(|()| loads)
-    }
-
-    /// The problem, without its first wake.
-    pub fn problem(&self) -> &Problem {
-        &self.problem
-    }
-
-    /// How many steps were taken.
-    pub fn steps(&self) -> u64 {
-        self.books.steps
-    }
-
-    /// The time that is reached.
-    pub fn time(&self) -> f64 {
-        self.problem.time(self.books.steps)
-    }
-
-    /// The velocity far away, now.
-    pub fn stream(&self) -> Point {
-        self.problem.stream * self.problem.ramp.at(self.time())
-    }
-
-    /// The particles. Merging puts them in an order of its own.
-    pub fn wake(&self) -> &View<Vortex> {
-        &self.wake
-    }
-
-    /// The pose of each body.
-    pub fn poses(&self) -> &[Pose] {
-        &self.surface.poses
-    }
-
-    /// The panels of all bodies.
-    pub fn panels(&self) -> &[Panel] {
-        &self.surface.panels
-    }
-
-    /// The circulation that each panel took in during the last step.
-    pub fn absorbed(&self) -> &[f64] {
-        &self.books.absorbed
-    }
-
-    /// The times of the last step's phases.
-    pub fn seconds(&self) -> Seconds {
-        self.seconds
-    }
-
-    /// That of the particles, of those absorbed and dropped, and of the bodies' spin. It never changes.
-    pub fn total_circulation(&self) -> Result<f64> {
-        let wake = &self.wake;
-        let free = parallel_reduce!(self.space, "circulation", 0..wake.len(), Sum, |i| wake[i]
-            .circulation)?;
-        let spins = self.problem.bodies.iter().zip(&self.before.poses);
-        let spins: f64 = spins.map(|(body, pose)| 2.0 * body.area() * pose.rate[2]).sum();
-        Ok(free + self.books.absorbed.iter().sum::<f64>() + self.books.dropped + spins)
-    }
-
-    /// A copy of the state, on the host.
-    pub fn state(&self) -> Result<State> {
-        Ok(State {
-            fingerprint: self.fingerprint,
-            books: self.books.clone(),
-            poses: [&self.before, &self.surface].map(|surface| surface.poses.clone()),
-            wake: self.wake.to_vec()?.into_iter().map(Into::into).collect(),
-        })
     }
 }

@@ -83,6 +83,15 @@ impl Cells {
         self.around[[number as usize, direction]]
     }
 
+    /// A bit for each direction in which a cell has a neighbour that passes `test`.
+    pub fn sides_where(&self, number: u32, test: impl Fn(Cell) -> bool) -> u32 {
+        (0..9).fold(0, |sides, direction| {
+            let other = self.neighbour(number, direction);
+            let passes = test(self.cell(if other == NONE { number } else { other }));
+            sides | u32::from(passes & (other != NONE)) << direction as u32
+        })
+    }
+
     /// Its particles, in a form that spares a loop the checks of its indices.
     pub fn members(&self, cell: Cell) -> Range<usize> {
         let count = self.particles.len();

@@ -9,6 +9,7 @@ use super::cells::{Cells, NONE, Walk};
 use super::series::Columns;
 use super::work::{Worklist, unfilled};
 use crate::Point;
+use crate::decay::decay;
 use crate::plane::{Frame, ZERO, scale_add, splat, squared};
 
 /// Diffusion reaches so many lengths.
@@ -30,26 +31,6 @@ pub struct Diffusion<T = f64> {
     pub directed: Point<T>,
 }
 
-/// exp(-16 x) for x from 0 to 1/2, within 1e-13 of it. Unlike `exp`, it runs in SIMD registers.
-#[portable]
-fn decay<T: Real>(x: T) -> T {
-    let (mut sum, from_middle) = (T::from_f64(TAYLOR[0]), T::from_f64(0.25) - x);
-    for k in 1..TAYLOR.len() {
-        sum = sum.mul_add(from_middle, T::from_f64(TAYLOR[k]));
-    }
-    (0..4).fold(sum, |root, _| root * root)
-}
-
-/// The series of exp about -1/4, from its highest term.
-const TAYLOR: [f64; 11] = {
-    let (mut table, mut k) = ([0.778_800_783_071_404_9; 11], 1);
-    while k < 11 {
-        table[10 - k] = table[11 - k] / k as f64;
-        k += 1;
-    }
-    table
-};
-
 #[portable]
 impl<T: Real> Diffusion<T> {
     pub(crate) const NOTHING: Self = Self { plain: T::ZERO, directed: Point::<T>::ZERO };
@@ -57,11 +38,11 @@ impl<T: Real> Diffusion<T> {
     /// Adds a particle at `offset` from the target. `rate` is 1 / (2 `reach`).
     pub(crate) fn add(&mut self, offset: Point<T>, circulation: T, reach: T, rate: T) {
         let square = squared(offset);
-        let counts =
-            square.is_less(reach * reach) & T::from_f64(TOUCHING * TOUCHING).is_less(square);
-        if counts.is_any() {
+        let is_near = square.is_less(reach * reach);
+        if is_near.is_any() {
+            let counts = is_near & T::from_f64(TOUCHING * TOUCHING).is_less(square);
             let root = square.fast_rsqrt();
-            let weight = decay(square * root * rate) * circulation;
+            let weight = decay::<T, 4>(square * root, rate) * circulation;
             self.plain = T::select(counts, self.plain + weight, self.plain);
             let directed = scale_add(offset, weight * root, self.directed);
             self.directed = Point::select(counts, directed, self.directed);
@@ -153,8 +134,12 @@ fn by_groups(cells: &Cells, reaches: &View<f64>, sums: &mut Columns) -> Result<(
             {
                 for k in cells.members(leaf) {
                     let source = cells.particles[k];
-                    let offset = points - splat(source.position);
-                    sum.add(offset, Lanes::splat(source.circulation), reach, rate);
+                    sum.add(
+                        points - splat(source.position),
+                        Lanes::splat(source.circulation),
+                        reach,
+                        rate,
+                    );
                 }
             }
         }

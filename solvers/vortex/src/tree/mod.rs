@@ -21,20 +21,17 @@ use self::velocity::Sources;
 use self::work::unfilled;
 use crate::{Error, Panel, Point, Result, Vortex};
 
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).map_or(default, |text| text.parse().unwrap())
-}
+/// A cloud under this size cannot fill a GPU, so the longest thread sets its time, and not their sum.
+const SMALL: usize = 1 << 18;
 
 /// How many terms keep `tolerance`.
 pub(crate) fn terms_for(tolerance: f64) -> Result<usize> {
     // Below this range rounding takes over; above it, nothing more is saved.
     let is_sound = (1e-13..=0.1).contains(&tolerance);
     Error::require(is_sound, "the tolerance", tolerance, "from 1e-13 to 0.1")?;
+    // This is 2.5 times the error in a uniform cloud of both signs, which is the hardest one tried.
     let error = |terms: usize| 3.0 * 0.47f64.powi(terms as i32) / (terms * terms) as f64;
-    Ok(knob(
-        "V_TERMS",
-        (4..MOST_TERMS).find(|&terms| error(terms) <= tolerance).unwrap_or(MOST_TERMS),
-    ))
+    Ok((4..MOST_TERMS).find(|&terms| error(terms) <= tolerance).unwrap_or(MOST_TERMS))
 }
 
 /// What a column of results makes.
@@ -81,9 +78,9 @@ impl Tree {
         let terms = terms_for(tolerance)?;
         Error::require((0.0..1e100).contains(&core), "the core radius", core, "from 0 to 1e100")?;
         // Longer expansions pay off later.
-        let leaf = knob("V_LEAF", 20 + 3 * terms / 2);
+        let leaf = if particles.len() < SMALL { 28 } else { 12 + 2 * terms };
         let cells = Cells::new(particles, leaf, core)?;
-        Ok(Self { sources: Sources::new(cells, terms, core, leaf * knob("V_FEW", 3))? })
+        Ok(Self { sources: Sources::new(cells, terms, core, 3 * leaf)? })
     }
 
     /// Σ |Γ|.
@@ -128,6 +125,7 @@ impl Tree {
         let (cells, given) = (&self.sources.cells, spacings.len());
         let expected = "that of the particles";
         Error::require(given == cells.ranks.len(), "the number of spacings", given, expected)?;
-        self.in_input_order(&diffusion::sums(cells, spacings, floor, knob("V_LONE", 1500) as u32)?)
+        let most = if given < SMALL { 1000 } else { 2500 };
+        self.in_input_order(&diffusion::sums(cells, spacings, floor, most)?)
     }
 }

@@ -6,13 +6,15 @@ use spelt::Result;
 use spelt::prelude::*;
 
 use super::cells::{Cell, Walk};
-use super::series::{CLEARANCE, FACTORIALS, RECIPROCALS};
+use super::series::{FACTORIALS, RECIPROCALS};
 use super::velocity::Sources;
 use super::work::unfilled;
 use crate::panel::logarithms;
 use crate::plane::{ZERO, inverse, mul_add, product, scale_add};
 use crate::{Panel, Point};
 
+/// A multipole serves from this many sides away, as it does for its cell's cousins.
+const CLEARANCE: f64 = 1.5;
 /// The children of three by three cells.
 const WINDOW: usize = 6;
 

@@ -10,6 +10,9 @@ use super::series::{self, FACTORIALS, MOST_TERMS, RECIPROCALS, Series};
 use crate::Point;
 use crate::plane::{ZERO, fast_inverse, splat};
 
+/// How many threads share the particles of a large leaf, for one cell.
+const SHARES: usize = 8;
+
 pub fn multipoles(cells: &Cells, terms: usize) -> Result<Series> {
     let space = cells.all.space();
     let Series { terms, mut parts } =
@@ -135,34 +138,42 @@ fn add_cousins(cells: &Cells, multipoles: &Series, locals: &mut Series) -> Resul
     })
 }
 
-/// The particles of those leaves round the parent that do not touch the cell.
+/// The particles of those leaves round the parent that do not touch the cell. A family is a team.
 fn add_large_leaves(cells: &Cells, locals: &mut Series) -> Result<()> {
-    let Series { terms, parts } = locals;
-    let terms = *terms;
-    parallel_for!(cells.all.space(), "large leaves", 4..cells.all.len(), |number| {
-        let (own, parent) = (cells.all[number], cells.parent(number as u32));
-        let mut directions = 0u32;
-        for direction in 0..9 {
-            let uncle = cells.neighbour(parent, direction);
-            let cell = cells.cell(if uncle == NONE { parent } else { uncle });
-            let is_apart = cell.is_leaf() & !own.is_empty() & !own.square.touches(cell.square);
-            directions |= u32::from(is_apart) << direction as u32;
-        }
-        if directions != 0 {
-            let mut sums = [ZERO; MOST_TERMS];
-            while directions != 0 {
-                let uncle = cells.neighbour(parent, directions.trailing_zeros() as usize);
-                for i in cells.members(cells.cell(uncle)) {
-                    let source = cells.particles[i];
-                    let near = fast_inverse(cells.grid.inner(own.square, source.position));
-                    series::add_powers(&mut sums, *terms, near * -source.circulation, near);
+    let (terms, parts) = (locals.terms, locals.parts.atomic());
+    let teams = Teams::new(cells.parents.len() - 1).size(4 * SHARES);
+    parallel_for!(cells.all.space(), "large leaves", teams, |team| {
+        let mut partial = team.scratch::<Point>([*terms, 4 * SHARES]);
+        let (first, parent) = (4 * (team.rank() + 1), cells.parents[team.rank() + 1]);
+        let leaves = cells.sides_where(parent, |uncle| uncle.is_leaf());
+        if leaves != 0 {
+            team.for_each(0..4 * SHARES, |item| {
+                let (own, mut sums, mut rest) =
+                    (cells.all[first + item / SHARES], [ZERO; MOST_TERMS], leaves);
+                while rest != 0 {
+                    let uncle = cells.cell(cells.neighbour(parent, rest.trailing_zeros() as usize));
+                    if !own.is_empty() && !own.square.touches(uncle.square) {
+                        let members = cells.members(uncle);
+                        for i in (members.start + item % SHARES..members.end).step_by(SHARES) {
+                            let source = cells.particles[i];
+                            let near = fast_inverse(cells.grid.inner(own.square, source.position));
+                            series::add_powers(&mut sums, *terms, near * -source.circulation, near);
+                        }
+                    }
+                    rest &= rest - 1;
                 }
-                directions &= directions - 1;
-            }
-            for k in 0..*terms {
-                parts[[2 * k, number]] += sums[k].re * FACTORIALS[k];
-                parts[[2 * k + 1, number]] += sums[k].im * FACTORIALS[k];
-            }
+                for k in 0..*terms {
+                    partial[[k, item]] = sums[k] * FACTORIALS[k];
+                }
+            });
+            team.for_each([0..4, 0..*terms], |[quarter, k]| {
+                let sum = (0..SHARES)
+                    .fold(ZERO, |sum, share| sum + partial[[k, quarter * SHARES + share]]);
+                for (row, part) in [(2 * k, sum.re), (2 * k + 1, sum.im)] {
+                    parts[[row, first + quarter]]
+                        .store(parts[[row, first + quarter]].load() + part);
+                }
+            });
         }
     })
 }

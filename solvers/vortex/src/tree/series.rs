@@ -41,9 +41,6 @@ const SHIFTS: [f64; MOST_TERMS] = {
     table
 };
 
-/// A multipole serves single points from this many sides away from its cell's centre.
-pub const CLEARANCE: f64 = 2.2;
-
 /// Columns of numbers, one for each cell or particle, whose entries lie side by side.
 pub type Columns = View<f64, 2, Left>;
 

@@ -7,7 +7,7 @@ use spelt::prelude::*;
 
 use super::cells::{Cells, NONE, Walk};
 use super::passes;
-use super::series::{CLEARANCE, Columns, Series};
+use super::series::{Columns, Series};
 use super::work::{Worklist, unfilled};
 use crate::plane::{ZERO, scale_add, splat, squared, turned};
 use crate::{Point, Vortex};
@@ -15,10 +15,13 @@ use crate::{Point, Vortex};
 /// The least ε², so that a particle's own term is zero times a finite number.
 const LEAST_CORE: f64 = 1e-200;
 
-/// A particle takes multipoles from nearer than other points do, as its cell takes its cousins'.
+/// A multipole serves a point from this many sides away from its cell's centre.
+const CLEARANCE: f64 = 2.2;
+/// The same for a particle, whose velocity comes mostly from those beside it.
 const PARTICLES_CLEARANCE: f64 = 1.75;
 /// A team takes this many of a leaf's particles at once.
-const BATCH: usize = 64;
+const BATCH: usize = 32;
+const TEAM_SIZE: usize = 256;
 
 /// Particles with their multipoles.
 #[portable]
@@ -62,11 +65,7 @@ impl Sources {
 
     /// A bit for each direction in which a leaf has a neighbour that is too large to sum directly.
     fn crowded_sides(&self, leaf: u32) -> u32 {
-        (0..9).fold(0, |sides, direction| {
-            let other = self.cells.neighbour(leaf, direction);
-            let cell = self.cells.cell(if other == NONE { leaf } else { other });
-            sides | u32::from(!cell.is_leaf() & (cell.len() > self.few)) << direction as u32
-        })
+        self.cells.sides_where(leaf, |cell| !cell.is_leaf() & (cell.len() > self.few))
     }
 }
 
@@ -81,8 +80,7 @@ impl Sources {
         let (sources, locals) = (self, passes::locals(&self.cells, &self.multipoles)?);
         let (space, count) = (self.cells.all.space(), self.cells.particles.len());
         let mut velocities: Columns = unfilled!(space, "velocities", [2, count])?;
-        let (fringe, teams) =
-            Worklist::new(space, self.cells.all.len(), super::knob("V_TEAM", 64))?;
+        let (fringe, teams) = Worklist::new(space, self.cells.all.len(), TEAM_SIZE)?;
         parallel_for!(space, "near field", Simd(0..count), |pack| {
             let cells = &sources.cells;
             let (points, mut total) = (cells.positions(pack), splat(ZERO));
@@ -117,7 +115,7 @@ impl Sources {
     }
 
     /// Each particle of the leaves in `fringe` walks through their crowded neighbours. These walks are few
-    /// and long, so each gets a thread.
+    /// and long, so each quarter of a neighbour gets a thread.
     fn add_crowded_sides(
         &self,
         fringe: &View<Atomic<u32>>,
@@ -126,21 +124,21 @@ impl Sources {
     ) -> Result<()> {
         let (sources, space, velocities) = (self, self.cells.all.space(), velocities.atomic());
         parallel_for!(space, "crowded sides", teams, |team| {
-            let mut parts = team.scratch::<Point>(8 * BATCH);
+            let mut parts = team.scratch::<Point>(8 * 4 * BATCH);
             let (cells, leaf) = (&sources.cells, fringe[team.rank()].load());
             let (crowded, members) = (sources.crowded_sides(leaf), cells.members(cells.cell(leaf)));
-            let (sides, end) = (crowded.count_ones() as usize, members.end);
+            let (quarters, end) = (4 * crowded.count_ones() as usize, members.end);
             for first in members.step_by(BATCH) {
                 let batch = (end - first).min(BATCH);
-                team.for_each(0..sides * batch, |item| {
-                    let later = (0..item / batch).fold(crowded, |rest, _| rest & (rest - 1));
-                    let walk = Walk::below(cells.neighbour(leaf, later.trailing_zeros() as usize));
+                team.for_each(0..quarters * batch, |item| {
+                    let later = (0..item / batch / 4).fold(crowded, |rest, _| rest & (rest - 1));
+                    let other = cells.neighbour(leaf, later.trailing_zeros() as usize);
+                    let walk = Walk::below(cells.cell(other).children + (item / batch % 4) as u32);
                     let point = cells.particles[first + item % batch].position;
                     parts[item] = sources.sum_over(walk, point, PARTICLES_CLEARANCE);
                 });
                 team.for_each(0..batch, |i| {
-                    let sum =
-                        turned((0..sides).fold(ZERO, |sum, side| sum + parts[side * batch + i]));
+                    let sum = turned((0..quarters).fold(ZERO, |sum, k| sum + parts[k * batch + i]));
                     velocities[[0, first + i]].fetch_add(sum.re * (1.0 / TAU));
                     velocities[[1, first + i]].fetch_add(sum.im * (1.0 / TAU));
                 });

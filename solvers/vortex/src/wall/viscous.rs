@@ -5,6 +5,7 @@ use std::f64::consts::{PI, TAU};
 use spelt::prelude::*;
 
 use super::Walls;
+use crate::decay::decay;
 use crate::plane::{ZERO, dot, squared};
 use crate::tally::Tally;
 use crate::tree::REACH;
@@ -52,12 +53,22 @@ fn share(panel: Panel, point: Point, scale: f64) -> Share {
         (FAR * size / (across.abs() + beyond.max(0.0))).ceil().min(MOST_PIECES)
     };
     let (piece, rate, mut line, mut shadow) = (size / pieces, 1.0 / scale, 0.0, 0.0);
-    for k in 0..if distance < FARTHEST * size { pieces as u32 } else { 0 } {
-        let xi = Point::new(along + 0.5 * size - (k as f64 + 0.5) * piece, across) * rate;
+    let mut add = |k: f64| {
+        let xi = Point::new(along + 0.5 * size - (k + 0.5) * piece, across) * rate;
         let root = squared(xi).fast_rsqrt();
-        let weight = (-squared(xi) * root).exp();
-        line += weight;
-        shadow += weight * root.mul_add(root, root);
+        let weight = decay::<f64, 7>((squared(xi) * root).min(64.0), 1.0 / 128.0);
+        line += if k < pieces { weight } else { 0.0 };
+        shadow += if k < pieces { weight * root.mul_add(root, root) } else { 0.0 };
+    };
+    if pieces > 1.0 {
+        // Four at a time, so that their long chains of operations overlap.
+        for first in (0..pieces as u32).step_by(4) {
+            for k in [0.0, 1.0, 2.0, 3.0] {
+                add(first as f64 + k);
+            }
+        }
+    } else if distance < FARTHEST * size {
+        add(0.0);
     }
     Share { line: line * piece, shadow: shadow * piece * across, is_touched: false }
 }

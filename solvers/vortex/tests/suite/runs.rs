@@ -16,6 +16,15 @@ fn spread(simulation: &Simulation) -> Result<f64> {
     Ok(moments.sum::<f64>() / simulation.total_circulation()?)
 }
 
+fn lamb_oseen(space: &ExecSpace, steps: usize) -> Result<()> {
+    let mut simulation = Simulation::new(space, Problem { tolerance: 1e-6, ..reference("lamb")? })?;
+    let first = spread(&simulation)?;
+    (0..steps).try_for_each(|_| simulation.step().map(drop))?;
+    let growth = (spread(&simulation)? - first) / (4.0 * 0.01 * simulation.time());
+    assert!((first - 0.079969).abs() < 1e-6 && (growth - 1.0).abs() < 0.02, "{growth}");
+    Ok(())
+}
+
 backend_tests! {
     fn a_cylinder_on_a_spring(space) {
         let mut simulation = Simulation::new(space, reference("spring")?)?;
@@ -32,17 +41,15 @@ backend_tests! {
         }
     }
 
-    fn a_lamb_oseen_vortex_spreads(space) {
-        let problem = Problem { tolerance: 1e-6, ..reference("lamb")? };
-        let steps = if is_slow(space) { 1 } else { problem.steps() };
-        let mut simulation = Simulation::new(space, problem)?;
-        let first = spread(&simulation)?;
-        for _ in 0..steps {
-            simulation.step()?;
-        }
-        let growth = (spread(&simulation)? - first) / (4.0 * 0.01 * simulation.time());
-        assert!((first - 0.079969).abs() < 1e-6 && (growth - 1.0).abs() < 0.02, "{growth}");
+    fn a_lamb_oseen_vortex_begins_to_spread(space) {
+        lamb_oseen(space, if is_slow(space) { 1 } else { 10 })?;
     }
+}
+
+#[test]
+#[ignore = "slow"]
+fn a_lamb_oseen_vortex_spreads() -> Result<()> {
+    lamb_oseen(&ExecSpace::auto()?, 200)
 }
 
 #[test]

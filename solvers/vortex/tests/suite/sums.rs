@@ -2,7 +2,7 @@
 
 use spelt::backend_tests;
 use spelt::prelude::*;
-use spelt_vortex::{Point, clouds};
+use spelt_vortex::{Body, Contour, Error, Point, Pose, clouds};
 
 use crate::{Expected, data, direct, error, is_slow, reference, tree};
 
@@ -15,6 +15,16 @@ backend_tests! {
             assert!(error(&tree.velocities()?.to_vec()?, &own.points(["u", "v"])) < tolerance);
             assert!(error(&tree.velocities_at(&places)?.to_vec()?, &others.points(["Vx", "Vy"])) < tolerance);
         }
+    }
+
+    fn panel_moments_keep_their_tolerance(space) {
+        let (particles, ring) = (clouds::street(1000), Body::new(Contour::circle(30)?).panels(Pose::default()));
+        let moments = |tolerance| -> Result<Vec<_>, Error> {
+            let moments = tree(space, &particles, 0.0, tolerance)?.panel_moments(&View::from_slice(space, "ring", &ring)?)?;
+            Ok(moments.to_vec()?.concat())
+        };
+        let exact = moments(1e-12)?;
+        assert!(error(&moments(1e-3)?, &exact) < 1e-3 && error(&moments(1e-6)?, &exact) < 1e-6);
     }
 
     fn diffusion_reaches_a_whole_cloud_from_afar(space) {
