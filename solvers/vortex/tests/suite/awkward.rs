@@ -30,18 +30,20 @@ fn check(space: &ExecSpace, particles: &[Vortex], core: f64) -> Result<()> {
 }
 
 backend_tests! {
-    fn any_number_of_particles(space) {
-        for count in [0, 1, 2, 3, 32, 33, 129, 513] {
-            check(space, &clouds::street(count), 0.0)?;
-        }
-    }
-
     fn heaps_lines_outliers_and_specks(space) {
         check(space, &moved(200, |_, _| Point::new(3.0, 4.0)), 0.0)?;
         check(space, &moved(300, |i, z| if i % 3 == 0 { z } else { Point::new(0.5, 0.25) }), 0.0)?;
         check(space, &moved(300, |_, z| Point::new(z.re, 7.0)), 0.0)?;
         check(space, &moved(300, |i, z| if i == 7 { z * 1e7 } else { z * 1e-3 }), 0.0)?;
         check(space, &moved(300, |_, z| z * 1e-40), 0.0)?;
+    }
+}
+
+running_tests! {
+    fn any_number_of_particles(space) {
+        for count in [0, 1, 2, 3, 32, 33, 129, 513] {
+            check(space, &clouds::street(count), 0.0)?;
+        }
     }
 
     fn a_core_wider_than_the_leaves_is_honoured(space) {

@@ -52,8 +52,12 @@ backend_tests! {
         let mut resumed = Simulation::resume(space, machine()?, state.unwrap())?;
         resumed.step().and(resumed.step())?;
         assert!(resumed.state()? == whole.state()?);
+        let [whole, resumed] = [whole, resumed].map(|mut run| run.evaluate().and_then(|flow| run.field(&flow, &[Point::I])));
+        assert_eq!(whole?, resumed?);
     }
+}
 
+running_tests! {
     fn particles_on_corners_and_in_bodies_do_no_harm(space) {
         let wake = [[0.5, 0.0, 0.1], [0.1, 0.2, 0.2], [0.5, 0.0, 0.3]].map(Vortex::from).to_vec();
         let mut simulation = Simulation::new(space, Problem { wake, ..still_fluid(vec![circle(12, Motion::Fixed)?], 0.01) })?;

@@ -2,7 +2,6 @@
 
 use std::f64::consts::{FRAC_PI_6, TAU};
 
-use spelt::backend_tests;
 use spelt::prelude::*;
 use spelt_vortex::{Flow, Result, Scheme, Simulation};
 
@@ -119,7 +118,7 @@ fn larger_cases(space: &ExecSpace) -> Result<()> {
     Ok(())
 }
 
-backend_tests! {
+running_tests! {
     fn a_whole_step_in_the_constant_scheme(space) {
         whole_step(space, "step_const")?;
     }

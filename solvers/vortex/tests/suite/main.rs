@@ -1,5 +1,17 @@
 //! The tree's sums and the time step, on every back end.
 
+/// As `backend_tests!`, without the spaces that only add a compiler. Two tests take every kernel through those.
+macro_rules! running_tests {
+    ($($(#[$attribute:meta])* fn $name:ident($space:ident) $body:block)*) => {
+        spelt::backend_tests! {$(
+            $(#[$attribute])*
+            fn $name($space) {
+                if !["sm_", "gfx"].iter().any(|start| $space.name().starts_with(start)) $body
+            }
+        )*}
+    };
+}
+
 mod awkward;
 mod bodies;
 mod first_step;

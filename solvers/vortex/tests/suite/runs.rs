@@ -1,6 +1,5 @@
 //! The reference cases of many steps.
 
-use spelt::backend_tests;
 use spelt::prelude::*;
 use spelt_vortex::{Problem, Result, Simulation, WallTerms};
 
@@ -25,7 +24,7 @@ fn lamb_oseen(space: &ExecSpace, steps: usize) -> Result<()> {
     Ok(())
 }
 
-backend_tests! {
+running_tests! {
     fn a_cylinder_on_a_spring(space) {
         let mut simulation = Simulation::new(space, reference("spring")?)?;
         let (forces, places) = (Expected::read("spring", "forces-airfoil-0"), Expected::read("spring", "position-airfoil-0"));

@@ -1,12 +1,11 @@
 //! The tree keeps its tolerance.
 
-use spelt::backend_tests;
 use spelt::prelude::*;
 use spelt_vortex::{Body, Contour, Error, Point, Pose, clouds};
 
 use crate::{Expected, data, direct, error, is_slow, reference, tree};
 
-backend_tests! {
+running_tests! {
     fn velocities_keep_their_tolerance(space) {
         let (particles, own, others) = (reference("cloud")?.wake, Expected::read("cloud", "particles"), Expected::read("cloud", "points"));
         let places = View::from_slice(space, "points", &others.points(["x", "y"]))?;
