@@ -47,7 +47,7 @@ impl Cells {
                     let is_near = |number: u32, cell: Cell| {
                         number == other || self.grid.gap(cell.square, point) < bound
                     };
-                    let Some(leaf) = walk.next(self, |number, cell| is_near(number, cell)) else {
+                    let Some(leaf) = walk.next(self, is_near) else {
                         break;
                     };
                     for k in self.members(leaf) {
