@@ -129,6 +129,18 @@ fn time_operator(
     space: &ExecSpace,
     console: &Console,
 ) -> Result<Value> {
+    let shaped = Problem {
+        mesh: problem.mesh.clone(),
+        dim: problem.dim,
+        refine: problem.refine,
+        degree: problem.degree,
+        ..Problem::default()
+    };
+    if *problem != shaped || arguments.out.is_some() {
+        return Err(
+            "the timing of an operator takes only --mesh, --dim, --refine and --degree".into()
+        );
+    }
     let standard = STANDARD_SIDES.get(problem.degree.wrapping_sub(1)).map_or(1, |&side| side);
     let mesh = arguments
         .mesh

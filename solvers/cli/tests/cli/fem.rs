@@ -48,6 +48,7 @@ fn bad_input_is_refused() {
     sandbox.refuses("fem --f sin(x", "expected `)`");
     sandbox.refuses("fem --mesh cube:many", "whole number of cells");
     sandbox.refuses("fem --mesh missing.msh", "missing.msh: cannot read");
+    sandbox.refuses("fem --benchmark bp1 --f 2", "takes only --mesh");
     sandbox.refuses("fem --benchmark bp1 --degree 0", "from 1 to 10");
     sandbox.refuses(
         "fem --mesh cube:2 --preconditioner none --max-iterations 3",

@@ -201,6 +201,9 @@ impl Problem {
         cells.apply(&physics, &u, &mut correction)?;
         vector::axpy(-1.0, &correction, &mut b)?;
         fixed.fill(0.0, &mut b)?;
+        require(vector::norm_max(&b)?.is_finite(), || {
+            "the right-hand side is too large for a 64-bit number; use other units".into()
+        })?;
         correction.fill(0.0)?;
         physics.f = Coefficient::Zero;
 

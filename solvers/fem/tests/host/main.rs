@@ -41,6 +41,7 @@ fn bad_problems_are_refused() {
         ("mesh = 'cube:2'\nc = -1", "c must be finite and at least 0"),
         ("mesh = 'cube:2'\nf = 'log(-x)'", "f must be finite, but is NaN at"),
         ("mesh = 'cube:2'\ndirichlet = '1/x'", "is not finite at [0.0"),
+        ("mesh = 'cube:2'\na = 1e9\ndirichlet = 1e308", "right-hand side is too large"),
         ("mesh = 'cube:2'\nneumann = 0", "any constant can be added"),
         ("[boundary.9]\nneumann = 1", "no boundary id 9, only {0, 1, 2, 3, 4, 5}"),
         ("[material.1]\na = 2", "no material id 1"),
