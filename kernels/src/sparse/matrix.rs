@@ -77,6 +77,11 @@ impl<T: Float> SparseMatrix<T> {
     /// `y = A x`. For `y = Aᵀ x`, call it on [`transposed`](Self::transposed).
     pub fn multiply(&self, x: &View<T>, y: &mut View<T>) -> Result<()> {
         let (rows, a) = (self.rows_for(x, y)?, &self.stored);
+        if a.is_packed() {
+            return parallel_for!(self.space(), "sparse product", Simd(0..rows), |pack| {
+                y.store_lanes(pack, a.times_pack(pack, x));
+            });
+        }
         parallel_for!(self.space(), "sparse product", 0..rows, |i| y[i] = a.times(i, x))
     }
 

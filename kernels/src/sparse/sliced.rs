@@ -1,6 +1,6 @@
 //! How a space stores a matrix.
 //!
-//! Rows are grouped into slices, as high as a subgroup is wide, and the entries of a slice are
+//! Rows are grouped into slices, as high as a subgroup or a SIMD pack is wide, and the entries of a slice are
 //! interleaved, so that neighbouring threads read neighbouring numbers. Columns are kept as offsets
 //! from the row. Slices with equal offsets share them, so a matrix from a grid streams only values.
 
@@ -39,11 +39,17 @@ pub(super) struct Row {
 impl<T: Float> Sliced<T> {
     pub fn row(&self, index: usize) -> Row {
         let height = *self.height.get();
-        let [values, offsets] = self.slices[index / height];
+        // On the CPU the height is a variable, and dividing by one is slow.
+        let (slice, lane) = match lane_width() {
+            1 => (index / height, index % height),
+            width if height > 1 => (index / width, index % width),
+            _ => (index, 0),
+        };
+        let [values, offsets] = self.slices[slice];
         Row {
             index,
-            first_value: values as usize + index % height,
-            first_offset: offsets as usize + index % height,
+            first_value: values as usize + lane,
+            first_offset: offsets as usize + lane,
             len: self.lengths[index] as usize,
         }
     }
@@ -94,9 +100,39 @@ impl<T: Float> Sliced<T> {
         }
         sum
     }
+
+    /// The same for a whole slice, if it [is packed](Self::is_packed).
+    pub fn times_pack(&self, rows: Pack, x: &View<T>) -> Lanes<T> {
+        let (width, mut sum) = (lane_width(), Lanes::splat(T::ZERO));
+        let [values, offsets] = self.slices[rows.start() / width];
+        let lengths = Lanes::select(rows.mask(), self.lengths.load_lanes(rows), Lanes::splat(0));
+        let (shortest, longest) =
+            (lengths.reduce(|a, b| a.min(b)), lengths.reduce(|a, b| a.max(b)));
+        for k in 0..longest {
+            let at = |first: u32| Pack::new(0, width) + (first as usize + k as usize * width);
+            let (entries, offsets) =
+                (self.values.load_lanes(at(values)), self.offsets.load_lanes(at(offsets)));
+            let column = |lane: usize| ((rows.start() + lane) as i32 + offsets.lane(lane)) as u32;
+            let differences = (offsets ^ offsets.lane(0)).reduce(|a, b| a | b);
+            if k < shortest && differences == 0 {
+                sum = entries.mul_add(x.load_lanes(Pack::new(0, width) + column(0) as usize), sum);
+            } else {
+                let is_stored = Lanes::splat(k).is_less(lengths);
+                let columns = Lanes::select(is_stored, Lanes::from_fn(column), Lanes::splat(0));
+                let terms = x.gather(columns.map(|column| column as usize));
+                sum = Lanes::select(is_stored, entries.mul_add(terms, sum), sum);
+            }
+        }
+        sum
+    }
 }
 
 impl<T: Float> Sliced<T> {
+    /// Whether a slice is a SIMD pack of several rows.
+    pub fn is_packed(&self) -> bool {
+        *self.height > 1 && *self.height == self.values.space().limits().lane_width
+    }
+
     pub fn new(space: &ExecSpace, csr: &Csr) -> Result<Self> {
         let lengths: Vec<_> = csr.parts().0.windows(2).map(|ends| ends[1] - ends[0]).collect();
         let sizes = |height: usize| -> Vec<usize> {
@@ -106,7 +142,7 @@ impl<T: Float> Sliced<T> {
         };
         // Rows of very different lengths would leave slices mostly empty.
         let most = (2 * csr.entry_count() + 4096).min(u32::MAX as usize);
-        let height = if space.limits().lane_width > 1 { 1 } else { 32 };
+        let height = if space.limits().lane_width > 1 { space.limits().lane_width } else { 32 };
         let height = if sizes(height).iter().sum::<usize>() <= most { height } else { 1 };
         let sizes = sizes(height);
 

@@ -78,6 +78,7 @@ impl Tiling {
         // Left alone, a compiler spends registers that cost a processor one team.
         let side_by_side = match lines {
             _ if components > 1 || arrays == 1 || by_planes => 0,
+            16 => 4,
             25 if is_ragged => 5,
             _ if lines > SHARED_TEAM => 3,
             _ => 0,
