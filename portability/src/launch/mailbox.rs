@@ -1,6 +1,7 @@
 //! The host's end of a queue: where it learns of faults, and finds what kernels printed and the
 //! results of reductions.
 
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -196,7 +197,7 @@ impl Mailbox {
         let (device, marks) = (space.backend(), self.marks::<T>(results.len()));
         let offset = Raw::<T>::past(self.allocation, RESULT_OFFSET).offset * size_of::<T>();
         let step = spacing::<T>() * size_of::<T>();
-        let mut copy = Vec::new();
+        let mut copy = MaybeUninit::<[u8; MAILBOX_BYTES]>::uninit();
         // SAFETY: the slots lie in the mailbox, and hold values of `T` after the wait.
         unsafe {
             let first = match self.memory {
@@ -208,10 +209,9 @@ impl Mailbox {
                     mapped.as_ptr().add(offset)
                 }
                 Err(_) => {
-                    copy.resize((results.len() * step).max(1), 0u8);
-                    let from = Position { allocation: self.allocation, offset };
-                    device.download(copy.as_mut_ptr(), from, copy.len())?;
-                    copy.as_ptr()
+                    let (to, bytes) = (copy.as_mut_ptr().cast(), (results.len() * step).max(1));
+                    device.download(to, Position { allocation: self.allocation, offset }, bytes)?;
+                    to
                 }
             };
             for (slot, result) in results.iter_mut().enumerate() {
