@@ -7,7 +7,7 @@ use std::time::Instant;
 
 use serde_json::json;
 use spelt_surface::formats::continuity;
-use spelt_surface::{Model, Outcome, Progress, Run, Scheme, Summary};
+use spelt_surface::{Outcome, Progress, Run, Summary};
 
 pub use self::arguments::Arguments;
 use crate::console::Console;
@@ -24,14 +24,6 @@ pub fn run(arguments: &Arguments, options: &Options, console: &Console) -> Resul
     let stop = interrupt::stop_flag();
     if let Some(folder) = run.set_aside() {
         console.alert(format_args!("Moved earlier results to {}", folder.display()));
-    }
-    let Model { options: settled, gauges, .. } = run.simulation().model();
-    if scheme == Scheme::Inertial && settled.moving_depth > settled.dry_depth && !gauges.is_empty()
-    {
-        console.alert(format_args!(
-            "warning: with H_MOVE {}, light rain leaves in surges that overstate peaks; 0 avoids them",
-            settled.moving_depth
-        ));
     }
     let start = run.simulation().progress().time;
     console.note(format_args!(

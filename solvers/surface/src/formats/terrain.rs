@@ -62,8 +62,10 @@ impl Grid {
             }
         }
         let roughness = vec![manning; bed.len()];
-        let mesh = Mesh::new(vertices, triangles, roughness)?.with_bed(bed)?;
-        Ok(Model { openings, ..Model::new(mesh) })
+        let mut model = Model::new(Mesh::new(vertices, triangles, roughness)?.with_bed(bed)?);
+        // A grid asks for no standing film.
+        (model.openings, model.options.moving_depth) = (openings, 0.0);
+        Ok(model)
     }
 
     fn place(&self, pixel: usize) -> Place {

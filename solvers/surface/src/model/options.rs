@@ -19,8 +19,7 @@ impl fmt::Display for Scheme {
     }
 }
 
-/// The numerical settings. Each names its key in `[2D_OPTIONS]`, and has OpenSWMM's default
-/// unless it says otherwise.
+/// The numerical settings. Each names its key in `[2D_OPTIONS]`, and has OpenSWMM's default.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Options {
     /// `INTEGRATOR`, `MOMENTUM_EQUATION`.
@@ -45,9 +44,7 @@ pub struct Options {
     pub courant: f64,
     /// `FROUDE_MAX`.
     pub max_froude: f64,
-    /// `H_MOVE`: inertial flow between two cells starts when one is a little deeper than this, and
-    /// stops when both are a little shallower. It is 0, not [`Options::OPENSWMM_MOVING_DEPTH`]: rain
-    /// fills all cells to it at once, and then leaves in surges.
+    /// `H_MOVE`: inertial flow out of a cell fades in over the last 2 mm below this depth.
     pub moving_depth: f64,
     /// `CELL_CLOSURE VFR`: in the inertial scheme, a cell is a tilted plane that fills from below.
     pub has_tilted_cells: bool,
@@ -69,7 +66,7 @@ impl Default for Options {
             theta: 0.8,
             courant: 0.7,
             max_froude: 1.5,
-            moving_depth: 0.0,
+            moving_depth: 0.003,
             has_tilted_cells: false,
             has_tilted_faces: false,
         }
@@ -77,8 +74,12 @@ impl Default for Options {
 }
 
 impl Options {
-    /// OpenSWMM's default `H_MOVE`.
-    pub const OPENSWMM_MOVING_DEPTH: f64 = 0.003;
+    /// The depths between which inertial flow fades in. To switch it on and off, as OpenSWMM does,
+    /// makes steady rain leave in surges. Both are above 0, so that dry ground is skipped.
+    pub(crate) fn moving_depths(&self) -> [f64; 2] {
+        let fully = self.moving_depth.max(1e-8);
+        [(fully - 0.002).max(fully / 3.0), fully]
+    }
 
     /// The depth up to which the inertial scheme closes a face. A film that opens and closes faces
     /// as it thickens and thins leaves in pulses, so unless it is asked to stand, it flows.

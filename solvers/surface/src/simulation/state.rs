@@ -6,7 +6,7 @@ use spelt::ExecSpace;
 use super::{Books, Engine, Simulation};
 use crate::kernels::losses::Lost;
 use crate::kernels::water::Passage;
-use crate::{Error, Model, Options, Result};
+use crate::{Error, Model, Result};
 
 /// A simulation's exact state, on the host. See [`Simulation::resume`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -37,11 +37,7 @@ impl Simulation {
 
     /// Goes on from `state` on any space, bit for bit as an unbroken simulation. `model` must be
     /// the [`model`](Self::model) that it had then, but for its duration and report step.
-    pub fn resume(space: &ExecSpace, mut model: Model, state: State) -> Result<Self> {
-        // Some states were saved under OpenSWMM's default, and go on under it.
-        if state.fingerprint != fingerprint(&model) && model.options.moving_depth == 0.0 {
-            model.options.moving_depth = Options::OPENSWMM_MOVING_DEPTH;
-        }
+    pub fn resume(space: &ExecSpace, model: Model, state: State) -> Result<Self> {
         if state.fingerprint != fingerprint(&model) {
             let cause = "the saved state is that of another model, scheme or set of options";
             return Err(Error::Invalid(cause.into()));

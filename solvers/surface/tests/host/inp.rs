@@ -48,7 +48,6 @@ fn rain_is_linear_inside_the_gauges_and_by_distance_outside() {
             place: Some([x, y]),
         };
         (model.gauges, model.initial_depth) = (places.iter().map(gauge).collect(), vec![0.0; 2]);
-        model.options.moving_depth = 1.0;
         simulate(model).depths().unwrap()[0] / 60e-7 - 50.0
     };
     let around = [[-9.0, -3.0], [20.0, -8.0], [14.0, 30.0], [-2.0, 12.0], [3.0, 1.0]];

@@ -9,7 +9,7 @@ use spelt::{ExecSpace, backend_tests};
 use spelt_io::TextFile;
 use spelt_surface::formats::inp;
 use spelt_surface::{
-    Boundary, Gauge, MM_PER_HOUR, Model, Options, Result, Scheme, Series, Simulation, hills,
+    Boundary, Gauge, MM_PER_HOUR, Model, Result, Scheme, Series, Simulation, hills,
 };
 
 use crate::{advance, is_fast, l1_error, start};
@@ -95,17 +95,15 @@ fn net_outflow(simulation: &Simulation) -> Result<f64> {
     Ok(simulation.opening_flows()?.iter().sum())
 }
 
-/// Runs a scheme as the original ran it, and shows `look` each sample.
+/// Runs a scheme, and shows `look` each sample.
 fn follow(
     space: &ExecSpace,
     (model, scheme): (&Model, Scheme),
     results: [&str; 2],
     mut look: impl FnMut(&Simulation) -> Result<()>,
 ) -> Result<[f64; 3]> {
-    let mut model = model.clone();
-    model.options.moving_depth = Options::OPENSWMM_MOVING_DEPTH;
     let (first, last) = (column(results[0], 0)[0], model.duration);
-    deviations(&mut start_fast(space, model, scheme)?, results, |simulation, time| {
+    deviations(&mut start_fast(space, model.clone(), scheme)?, results, |simulation, time| {
         reach(space, simulation, time, time == first || time == last)?;
         look(simulation)
     })
@@ -181,16 +179,17 @@ backend_tests! {
     }
 
     fn light_rain_leaves_a_plane_without_surges(space) {
-        let plane = parse(include_str!("../data/plane.inp"))?;
-        for rate in [2.0, 10.0, 50.0].map(|rate| rate * MM_PER_HOUR) {
-            let gauges = vec![Gauge { rates: Series::constant(rate), place: None }];
-            let mut simulation = start_fast(space, Model { gauges, ..plane.clone() }, Scheme::Inertial)?;
+        let mut plane = parse(include_str!("../data/plane.inp"))?;
+        for (rate, moving_depth) in [(2.0, 0.0), (50.0, 0.0), (2.0, 0.003), (10.0, 0.003), (50.0, 0.003)] {
+            plane.gauges = vec![Gauge { rates: Series::constant(rate * MM_PER_HOUR), place: None }];
+            plane.options.moving_depth = moving_depth;
+            let mut simulation = start_fast(space, plane.clone(), Scheme::Inertial)?;
             let mut shares = Vec::new();
-            for minute in 1..=120 {
-                reach(space, &mut simulation, 60.0 * f64::from(minute), minute == 120)?;
-                shares.push(net_outflow(&simulation)? / (800.0 * rate));
+            for minute in 1..=240 {
+                reach(space, &mut simulation, 60.0 * f64::from(minute), minute == 240)?;
+                shares.push(net_outflow(&simulation)? / (800.0 * rate * MM_PER_HOUR));
             }
-            assert!(peak(&shares) < 1.005 && shares[119] > 0.995, "{shares:.3?}");
+            assert!(peak(&shares) < 1.005 && shares[239] > 0.995, "{shares:.3?}");
         }
     }
 
@@ -226,9 +225,6 @@ backend_tests! {
             }
             Ok(())
         })?;
-        let mut by_default = start_fast(space, model.clone(), Scheme::Inertial)?;
-        reach(space, &mut by_default, 3600.0, true)?;
-        assert!(l1_error(&by_default.depths()?, &exact) < 0.02);
     }
 
     fn hills_24(space) {

@@ -40,13 +40,6 @@ backend_tests! {
         }
     }
 
-    fn a_state_that_was_saved_under_openswmms_moving_depth_keeps_it(space) {
-        let mut model = hills(2)?;
-        model.options.moving_depth = 0.003;
-        let state = Simulation::new(space, model.clone())?.state()?;
-        assert_eq!(Simulation::resume(space, hills(2)?, state)?.model().options, model.options);
-    }
-
     fn the_numbering_of_cells_changes_nothing(space) {
         let model = Model { openings: Vec::new(), initial_depth: vec![0.02; 32], ..hills(4)? };
         let origin = |cell: usize| (13 * cell + 5) % 32;

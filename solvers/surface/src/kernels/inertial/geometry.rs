@@ -96,8 +96,7 @@ pub fn lay_out(model: &Model, numbering: &Numbering) -> Result<(Faces, Cells)> {
         false => [pair(slot).map(|cell| mesh.bed()[cell]).into_iter().fold(f64::MIN, f64::max); 2],
     };
     let roughness = |slot| pair(slot).map(|cell| 0.5 * mesh.manning()[cell]).iter().sum::<f64>();
-    // Above 0 all the same, so that dry ground is skipped.
-    let moving_depth = options.moving_depth.max(1e-9);
+    let [moving_depth, _] = options.moving_depths();
     let moving = |slot| pair(slot).map(|cell| level(model, cell, moving_depth));
     let single = |label, value: &(dyn Fn(usize) -> f64 + Sync)| {
         View::from_slice(space, label, &each(&lefts, value))

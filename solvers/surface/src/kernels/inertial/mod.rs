@@ -21,7 +21,7 @@ pub struct Inertial {
     cells: Cells,
     momentum: Momentum,
     has_tilted_faces: bool,
-    /// A face starts to flow this far above the moving depth, and stops this far below.
+    /// The rise above the moving level over which a flow fades in.
     moving_band: f64,
     /// Per metre, on each interior face and then each edge of the outline.
     flow: View<f64>,
@@ -38,6 +38,7 @@ impl Inertial {
     pub fn new(model: &Model, numbering: &Numbering, water: &mut Water) -> Result<Self> {
         let (space, count) = (&numbering.space, model.mesh.cell_count());
         let Options { theta, max_froude, dry_depth, has_tilted_faces, .. } = model.options;
+        let [barely, fully] = model.options.moving_depths();
         let (faces, cells) = geometry::lay_out(model, numbering)?;
         let mut scheme = Self {
             flow: View::zeros(space, "flow", faces.width.len() + numbering.outline.len())?,
@@ -50,7 +51,7 @@ impl Inertial {
                 dry_depth,
             },
             has_tilted_faces,
-            moving_band: (0.5 * model.options.moving_depth).min(0.001),
+            moving_band: fully - barely,
             head: View::zeros(space, "head", count)?,
             flow_x: View::zeros(space, "flow x", count)?,
             flow_y: View::zeros(space, "flow y", count)?,

@@ -10,7 +10,7 @@ use crate::kernels::water::Water;
 use crate::physics::boundary::{FLOW, NORMAL_FLOW, STAGE, WALL};
 use crate::physics::manning::capacity;
 use crate::physics::momentum::{FACE_SHARE, Face, depth_over_sill};
-use crate::physics::number::{LEVEL, larger, smaller, unless_rounding};
+use crate::physics::number::{LEVEL, larger, smaller, smooth_step, unless_rounding};
 use crate::physics::{GRAVITY, closure};
 
 type Wide = Lanes<f64>;
@@ -30,7 +30,8 @@ pub fn take_losses(space: &ExecSpace, water: &mut Water) -> Result<()> {
 impl Inertial {
     pub(super) fn update_faces(&mut self, space: &ExecSpace, water: &Water) -> Result<()> {
         let Self { faces, flow, head, flow_x, flow_y, .. } = self;
-        let (momentum, is_tilted, band) = (self.momentum, self.has_tilted_faces, self.moving_band);
+        let (momentum, is_tilted, per_band) =
+            (self.momentum, self.has_tilted_faces, 1.0 / self.moving_band);
         let Water { volume, clock, .. } = water;
         parallel_for!(space, "faces", Simd(0..faces.width.len()), |pack| {
             let step = clock[[]].step;
@@ -38,12 +39,9 @@ impl Inertial {
                 (faces.cells.load_lanes((0, pack)), faces.cells.load_lanes((1, pack)));
             let heads = [head.gather(left), head.gather(right)];
             let before = flow.load_lanes(pack);
-            let margin =
-                Wide::select(before.is_equal(Wide::ZERO), Wide::splat(band), Wide::splat(-band));
-            let is_deep = |side: usize| {
-                (faces.moving_level.load_lanes((side, pack)) + margin).is_at_most(heads[side])
-            };
-            let is_moving = is_deep(0) | is_deep(1);
+            let excess =
+                [0, 1].map(|side| heads[side] - faces.moving_level.load_lanes((side, pack)));
+            let is_moving = Wide::ZERO.is_less(larger(excess[0], excess[1]));
             if !is_moving.is_any() {
                 flow.store_lanes(pack, Wide::ZERO);
                 return;
@@ -67,6 +65,8 @@ impl Inertial {
                 friction: faces.friction.load_lanes(pack),
             };
             let free = momentum.advance(face, step);
+            let donor = Wide::select(free.is_less(Wide::ZERO), excess[1], excess[0]);
+            let free = free * smooth_step(donor * per_band);
             let passing = larger(faces.width.load_lanes(pack) * step, Wide::splat(1e-30));
             let share = Wide::splat(FACE_SHARE) / passing;
             let most = |cells| larger(volume.gather(cells), Wide::ZERO) * share;
