@@ -1,5 +1,6 @@
 //! Reading grains from LAMMPS dumps and from tables.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use spelt_io::table::{Row, Table};
@@ -196,8 +197,14 @@ pub fn read_grains(path: &Path, model: &Model, template: Grain) -> Result<(Vec<G
     };
     let columns =
         if table.columns() == 0 { Columns::default() } else { Columns::find(file, &table)? };
+    let mut lines = HashMap::new();
     let grain = |(k, row): (usize, spelt_io::Result<Row>)| {
-        columns.read(&row?, model, Grain { id: template.id.saturating_add(k as u64), ..template })
+        let (row, id) = (row?, template.id.saturating_add(k as u64));
+        let grain = columns.read(&row, model, Grain { id, ..template })?;
+        match columns.0[ID].zip(lines.insert(grain.id, row.line.number)) {
+            Some((column, first)) => Err(row.error(column, "id", &format!("as on line {first}"))),
+            None => Ok(grain),
+        }
     };
     let grains = table.rows().enumerate().map(grain).collect::<spelt_io::Result<Vec<_>>>()?;
     match announced {

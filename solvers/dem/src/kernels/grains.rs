@@ -97,8 +97,9 @@ pub struct Margins {
     /// This share of a grain's radius, or of `largest` if that is less.
     pub share: f64,
     pub largest: f64,
-    /// And what it travels in this time.
+    /// And what it travels in this time, up to so many radii.
     pub lookahead: f64,
+    pub farthest: f64,
     /// The scale up to which the lists hold.
     pub scale: f64,
 }
@@ -153,7 +154,7 @@ impl<T: Float> Grains<T> {
                     rotors[i].swept = 0.0;
                 }
                 let margin = margins.share * place.radius.min(margins.largest)
-                    + (speed * margins.lookahead).min(3.0 * place.radius);
+                    + (speed * margins.lookahead).min(margins.farthest * place.radius);
                 let is_sane =
                     pace < RUNAWAY && (place.position.sum() + widen(motion.spin).sum()).is_finite();
                 let is_gone = !limits.meets(Bounds::around(place.position, 0.0));

@@ -42,9 +42,10 @@ impl<T: Float> Memory<T> {
 
 #[portable]
 impl<T: Float> Memory<T> {
-    /// Zeros for a contact that is new.
+    /// Zeros for a contact or a grain that is new.
     pub fn recall(&self, grain: usize, key: [u32; 3]) -> Record<T> {
-        for at in self.starts[grain]..self.starts[grain + 1] {
+        let last = self.starts.len() - 1;
+        for at in self.starts[grain.min(last)]..self.starts[(grain + 1).min(last)] {
             let known = self.records[at as usize].key;
             if known[0] == key[0] && known[1] == key[1] && known[2] == key[2] {
                 return self.records[at as usize];

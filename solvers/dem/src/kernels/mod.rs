@@ -19,6 +19,9 @@ pub use self::memory::{Memory, Record};
 use crate::geometry::{Geometry, Link, V3, WALL};
 use crate::physics::Law;
 
+/// A range with no axes has one point.
+const ONCE: [std::ops::Range<usize>; 0] = [];
+
 /// What both engines work on.
 pub struct World<T> {
     pub space: ExecSpace,
@@ -47,7 +50,8 @@ impl<T: Float> Laws<T> {
     }
 
     pub fn between(&self, a: u32, b: u32) -> Law<T> {
-        self.table[self.index(a, b) as usize]
+        self.table
+            [(self.index(a, b) as usize).min((*self.materials * *self.materials) as usize - 1)]
     }
 }
 

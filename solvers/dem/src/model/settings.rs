@@ -45,6 +45,7 @@ pub struct Settings {
     /// Where grains may be. With none, they may be anywhere.
     pub domain: Option<Domain>,
     /// The impulse engine's effort.
+    #[serde(with = "packed")]
     pub sweeps: Sweeps,
     /// Whether the impulse engine freezes grains that have come to rest.
     pub sleep: bool,
@@ -141,11 +142,14 @@ pub struct Sweeps {
     /// Those that follow, in which a grain at rest on the ground does not yield to the one above.
     /// They steady tall stacks, and do not conserve momentum.
     pub one_sided: u32,
+    /// Cycles that take the place of the one-sided sweeps if there are any. Each solves the contacts
+    /// between ever larger aggregates of grains at rest. They cost more, and conserve momentum.
+    pub multilevel: u32,
 }
 
 impl Default for Sweeps {
     fn default() -> Self {
-        Self { velocity: 8, position: 10, one_sided: 2 }
+        Self { velocity: 8, position: 10, one_sided: 2, multilevel: 0 }
     }
 }
 
@@ -155,10 +159,26 @@ impl Sweeps {
             ("velocity", self.velocity),
             ("position", self.position),
             ("one_sided", self.one_sided),
+            ("multilevel", self.multilevel),
         ];
         counts.into_iter().try_for_each(|(key, count)| {
             require(count <= MAX_SWEEPS, key, count.into(), &format!("at most {MAX_SWEEPS}"))
         })
+    }
+}
+
+/// A checkpoint has three numbers for the sweeps, so the last two counts share one.
+mod packed {
+    use super::{Deserialize, Serialize, Sweeps};
+
+    pub fn serialize<S: serde::Serializer>(sweeps: &Sweeps, out: S) -> Result<S::Ok, S::Error> {
+        (sweeps.velocity, sweeps.position, sweeps.one_sided | sweeps.multilevel << 16)
+            .serialize(out)
+    }
+
+    pub fn deserialize<'a, D: serde::Deserializer<'a>>(input: D) -> Result<Sweeps, D::Error> {
+        let (velocity, position, both) = <(u32, u32, u32)>::deserialize(input)?;
+        Ok(Sweeps { velocity, position, one_sided: both & 0xffff, multilevel: both >> 16 })
     }
 }
 

@@ -3,7 +3,7 @@
 use spelt::prelude::*;
 use spelt_kernels::Vec3;
 
-use super::{Law, across, capped};
+use super::{Law, across, capped, is_worth_doing};
 
 /// Two bodies that overlap, seen from the first. Seen from the second, every result is the same
 /// but for its sign, to the bit.
@@ -54,7 +54,7 @@ impl<T: Real> Contact<T> {
             (across(stretch, self.normal) + slip * dt, slip * (law.shear_damping * impedance));
         let (shear, is_sliding) =
             capped(-(stretch * shear_stiffness + drag), law.friction * elastic);
-        if is_sliding.is_any() {
+        if is_worth_doing(is_sliding) {
             stretch = Vec3::select(is_sliding, -(shear + drag) * shear_stiffness.recip(), stretch);
         }
         Response { push: pressure - law.cohesion * area, shear, stretch, pressure, shear_stiffness }

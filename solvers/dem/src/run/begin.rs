@@ -19,6 +19,7 @@ impl Run {
         let Scene { model, mut grains, loads, plan } = scene;
         model.check()?;
         plan.check(&model)?;
+        plan.check_track(&grains)?;
         grains.iter().try_for_each(|grain| grain.check(&model))?;
         let (dt, forms) = (model.settings.dt, Forms::new(&model.shapes)?);
         let mut ledger = Ledger {

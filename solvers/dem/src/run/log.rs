@@ -73,6 +73,7 @@ impl Log {
     }
 
     /// The time and the value in each row, of the column with this name; nothing if there is none.
+    /// A tracked grain has NaN while it is not there.
     pub fn curve(&self, name: &str) -> Vec<[f64; 2]> {
         let Some(column) = self.names.iter().position(|known| known == name) else {
             return Vec::new();
@@ -84,7 +85,9 @@ impl Log {
         Ok(write_atomically(path, |out| {
             writeln!(out, "{}", self.names.join(","))?;
             self.rows.iter().try_for_each(|row| {
-                let cells: Vec<_> = row.iter().map(|value| format!("{value:?}")).collect();
+                let cell =
+                    |value: &f64| if value.is_nan() { String::new() } else { format!("{value:?}") };
+                let cells: Vec<_> = row.iter().map(cell).collect();
                 writeln!(out, "{}", cells.join(","))
             })
         })?)

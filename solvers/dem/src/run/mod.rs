@@ -129,6 +129,11 @@ impl Run {
                 "the run ended before the packing jammed; raise `until`".to_owned(),
             ));
         }
+        for id in self.ledger.plan.output.track.iter().filter(|&&id| id >= self.ledger.next_id) {
+            tell(Event::Warning(format!(
+                "`track` has {id}, but no grain had got that id by the end"
+            )));
+        }
         if !self.simulation.progress().steps.is_multiple_of(self.ledger.log_steps) {
             self.ledger.log.add(&mut self.simulation, &self.ledger.plan.output.track)?;
         }

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Insertion, Packing};
+use super::{Amount, Insertion, Packing};
 use crate::error::{not_negative, positive, require};
-use crate::{Error, Model, Result};
+use crate::{Error, Grain, Model, Result};
 
 const MAX_STEPS: f64 = 1e15;
 const MAX_OUTPUTS: f64 = 1e6;
@@ -71,6 +71,25 @@ impl Plan {
 
     pub(super) fn log_steps(&self, dt: f64) -> u64 {
         ((self.output.log_every.unwrap_or(self.until / 100.0) / dt).round() as u64).max(1)
+    }
+
+    /// Refuses a tracked id that neither `grains` nor those to be inserted can have.
+    pub(crate) fn check_track(&self, grains: &[Grain]) -> Result<()> {
+        let highest = grains.iter().map(|grain| grain.id).max().unwrap_or(0);
+        let last = self.insertions.iter().fold(highest, |last, insertion| match insertion {
+            Insertion { amount: Amount::Count(count), every: None, .. } => {
+                last.saturating_add(*count)
+            }
+            _ => u64::MAX,
+        });
+        let is_known =
+            |&id: &u64| (highest < id && id <= last) || grains.iter().any(|grain| grain.id == id);
+        match self.output.track.iter().find(|id| !is_known(id)) {
+            Some(id) => {
+                Err(Error::invalid("track", format!("has {id}, which is the id of no grain")))
+            }
+            None => Ok(()),
+        }
     }
 
     pub(crate) fn check(&self, model: &Model) -> Result<()> {

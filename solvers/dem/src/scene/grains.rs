@@ -1,5 +1,7 @@
 //! A scene's `[[grains]]`: from a file, one by one, or inserted into a region.
 
+use std::collections::HashSet;
+
 use toml::Spanned;
 
 use super::Scene;
@@ -25,12 +27,21 @@ impl Reader<'_> {
             );
         }
         let (forms, mut next_id) = (Forms::new(&scene.model.shapes)?, 1);
+        let mut ids = HashSet::new();
         for table in tables {
-            let before = scene.grains.len();
+            let (before, span) = (scene.grains.len(), table.span());
             self.within(
-                table.span(),
+                span.clone(),
                 self.add_table(table.into_inner(), next_id, names, &forms, scene),
             )?;
+            if let Some(Grain { id, .. }) =
+                scene.grains[before..].iter().find(|grain| !ids.insert(grain.id))
+            {
+                let cause = format!(
+                    "{id} is that of an earlier grain; give these grains an `id` to count from"
+                );
+                return self.within(span, Err(Error::invalid("id", cause)));
+            }
             next_id = scene.grains[before..]
                 .iter()
                 .fold(next_id, |next, grain| next.max(grain.id.saturating_add(1)));

@@ -171,6 +171,7 @@ impl Reader<'_> {
         self.within(0..0, model.check())?;
 
         let packing = self.checked(table.packing, |packing: &Packing| packing.check(&model))?;
+        let output_span = table.output.as_ref().map_or(0..0, Spanned::span);
         let output = self.checked(table.output, Output::check)?.unwrap_or_default();
         let plan = Plan {
             packing,
@@ -188,6 +189,7 @@ impl Reader<'_> {
                 if until > 0.0 { until / (until / safe).ceil() } else { safe };
         }
         self.within(0..0, scene.plan.check(&scene.model))?;
+        self.within(output_span, scene.plan.check_track(&scene.grains))?;
         Ok(scene)
     }
 

@@ -14,6 +14,10 @@ use crate::geometry::Forms;
 use crate::kernels::{Contacts, Kinematics, Load, Rest, Totals};
 use crate::model::{Grain, Growth, Model, Precision, Settings, Thermostat};
 
+/// Room is kept for so many more batches, but for no more grains than there are, or than these.
+const SPARE_BATCHES: usize = 64;
+const SPARE_GRAINS: usize = 1 << 14;
+
 /// A [`System`] of either precision.
 trait Core: Send {
     fn state(&self) -> &State;
@@ -21,13 +25,15 @@ trait Core: Send {
     fn relax(&mut self) -> Result<()>;
     fn submit_as(&mut self, way: Option<Submit>) -> Result<Submit>;
     fn update(&mut self, with_history: bool) -> Result<State>;
+    /// Adds grains if it can without recording its graphs again, and tells whether it did.
+    fn append(&mut self, grains: &[Grain], forms: &Forms) -> Result<bool>;
     /// Only for settings that no graph has captured.
     fn steer(&mut self, change: &dyn Fn(&mut Settings)) -> Result<()>;
     /// Builds the lists unless they are fresh, so that a copy of the state would go on alike.
     fn refresh(&mut self) -> Result<()>;
     fn totals(&mut self) -> Result<Totals>;
     fn contacts(&mut self, tolerance: f64) -> Result<Contacts>;
-    fn wall_loads(&mut self) -> Result<&[Load]>;
+    fn wall_loads(&mut self) -> Result<&mut [Load]>;
     fn loads_mut(&mut self) -> Result<&mut View<Load>>;
     fn kinematics(&mut self) -> Result<View<Kinematics>>;
 }
@@ -56,7 +62,7 @@ impl Simulation {
     pub fn restore(space: &ExecSpace, state: State) -> Result<Self> {
         state.model.check()?;
         let forms = Forms::new(&state.model.shapes)?;
-        Ok(Self { space: space.clone(), core: open(space, state, &forms)?, forms, way: None })
+        Ok(Self { space: space.clone(), core: open(space, state, &forms, 0)?, forms, way: None })
     }
 
     /// The whole state, with the history of its contacts.
@@ -115,11 +121,16 @@ impl Simulation {
         Ok(present.iter().map(|grain| grown(catalogue[grain.0 as usize])).collect())
     }
 
-    /// Adds grains. It starts the engine anew, so add many at a time.
+    /// Adds grains. It keeps room for many more such batches, and starts the engine anew only if
+    /// that runs out, if a grain is smaller than all before, or if there are loads.
     pub fn add(&mut self, grains: &[Grain]) -> Result<()> {
+        if self.core.append(grains, &self.forms)? {
+            return Ok(());
+        }
         let mut state = self.save()?;
         state.add(grains)?;
-        self.reopen(state)
+        let spare = (SPARE_BATCHES * grains.len()).min(state.present.len().max(SPARE_GRAINS));
+        self.reopen(state, spare)
     }
 
     /// Lets `change` alter each grain, and wakes those that it does. It starts the engine anew.
@@ -133,7 +144,7 @@ impl Simulation {
                 *rest = Rest::default();
             }
         }
-        self.reopen(state)
+        self.reopen(state, 0)
     }
 
     /// Lets `change` alter the model. Contacts forget their history, and all grains wake. The time
@@ -144,12 +155,14 @@ impl Simulation {
         change(&mut state.model);
         state.model.check()?;
         let forms = Forms::new(&state.model.shapes)?;
-        (self.core, self.forms) = (open(&self.space, state, &forms)?, forms);
+        (self.core, self.forms) = (open(&self.space, state, &forms, 0)?, forms);
         self.submit_as(self.way).map(drop)
     }
 
-    fn reopen(&mut self, state: State) -> Result<()> {
-        self.core = open(&self.space, state, &self.forms)?;
+    fn reopen(&mut self, state: State, spare: usize) -> Result<()> {
+        let mut core = open(&self.space, state, &self.forms, spare)?;
+        core.wall_loads()?.copy_from_slice(self.core.wall_loads()?);
+        self.core = core;
         self.submit_as(self.way).map(drop)
     }
 
@@ -179,7 +192,7 @@ impl Simulation {
 
     /// What the grains did to each wall in the last step.
     pub fn wall_loads(&mut self) -> Result<&[Load]> {
-        self.core.wall_loads()
+        self.core.wall_loads().map(|loads| &*loads)
     }
 
     /// The force and torque from outside on each grain that was ever added, in that order. They act
@@ -211,10 +224,10 @@ impl Simulation {
     }
 }
 
-fn open(space: &ExecSpace, state: State, forms: &Forms) -> Result<Box<dyn Core>> {
+fn open(space: &ExecSpace, state: State, forms: &Forms, spare: usize) -> Result<Box<dyn Core>> {
     state.check(forms)?;
     Ok(match state.model.settings.precision {
-        Precision::Single => Box::new(System::<f32>::new(space, state, forms)?),
-        Precision::Double => Box::new(System::<f64>::new(space, state, forms)?),
+        Precision::Single => Box::new(System::<f32>::new(space, state, forms, spare)?),
+        Precision::Double => Box::new(System::<f64>::new(space, state, forms, spare)?),
     })
 }

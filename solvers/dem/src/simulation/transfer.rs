@@ -19,10 +19,24 @@ fn upload<E: Element>(
     Ok(View::from_slice(space, label, &values.collect::<Vec<_>>())?)
 }
 
-impl<T: Float> World<T> {
-    pub fn new(space: &ExecSpace, state: &State, forms: &Forms, lists: Lists) -> Result<Self> {
-        let (model, count) = (&state.model, state.present.len());
-        let geometry = Geometry::new(space, model, forms)?;
+/// Writes `values` from `start` on, unless the view is not in use.
+fn write_from<E: Element>(
+    view: &mut View<E>,
+    start: usize,
+    values: impl Iterator<Item = E>,
+) -> Result<()> {
+    if !view.is_empty() {
+        let values: Vec<_> = values.collect();
+        view.slice_mut(start..start + values.len())?.copy_from_slice(&values)?;
+    }
+    Ok(())
+}
+
+impl<T: Float> Grains<T> {
+    /// Adds those of `state` but for the first `known`. There must be room.
+    pub fn append(&mut self, state: &State, known: usize, forms: &Forms) -> Result<()> {
+        let (model, present, grains) =
+            (&state.model, &state.present[known..], state.grains().skip(known));
         let place = |(grain, &(serial, ..)): (&Grain, &(u32, _, _))| Place {
             position: grain.position.into(),
             radius: grain.radius,
@@ -46,27 +60,38 @@ impl<T: Float> World<T> {
             spin: narrow(grain.spin.into()),
             material: grain.material as u32,
         };
+        write_from(&mut self.anchors.places, self.count, grains.clone().zip(present).map(place))?;
+        write_from(&mut self.anchors.rotors, self.count, grains.clone().map(rotor))?;
+        write_from(&mut self.motions, self.count, grains.map(motion))?;
+        write_from(&mut self.rests, self.count, present.iter().map(|grain| grain.1))?;
+        self.count += present.len();
+        Ok(())
+    }
+}
+
+impl<T: Float> World<T> {
+    /// It has room for as many grains as `lists` has.
+    pub fn new(space: &ExecSpace, state: &State, forms: &Forms, lists: Lists) -> Result<Self> {
+        let (model, room) = (&state.model, lists.near_counts.len());
+        let geometry = Geometry::new(space, model, forms)?;
         let load =
             |&[force, torque]: &[[f64; 3]; 2]| Load { force: force.into(), torque: torque.into() };
         let (has_rotors, has_rests) =
             (*geometry.has_rotors, model.settings.engine == Engine::Impulse);
-        let grains = Grains {
-            count,
+        let mut grains = Grains {
+            count: 0,
             anchors: Anchors {
-                places: upload(space, "places", state.grains().zip(&state.present).map(place))?,
-                rotors: upload(space, "rotors", state.grains().filter(|_| has_rotors).map(rotor))?,
+                places: View::zeros(space, "places", room)?,
+                rotors: View::zeros(space, "rotors", if has_rotors { room } else { 0 })?,
                 has_rotors: Const::new(has_rotors),
             },
-            motions: upload(space, "motions", state.grains().map(motion))?,
-            margins: View::zeros(space, "margins", count)?,
-            rests: upload(
-                space,
-                "rests",
-                state.present.iter().filter(|_| has_rests).map(|grain| grain.1),
-            )?,
+            motions: View::zeros(space, "motions", room)?,
+            margins: View::zeros(space, "margins", room)?,
+            rests: View::zeros(space, "rests", if has_rests { room } else { 0 })?,
             loads: upload(space, "loads", state.loads.iter().flatten().map(load))?,
             has_loads: Const::new(state.loads.is_some()),
         };
+        grains.append(state, 0, forms)?;
         let table = Law::<T>::table(model);
         let laws = Laws {
             has_rolling: Const::new(table.iter().any(|law| law.rolling_friction > T::ZERO)),

@@ -64,6 +64,10 @@ fn bad_grains_are_refused_with_their_line() {
     );
     assert_refused(read("x y z vx\n1 2 3 4\n"), ":1: no column is named vy");
     assert_refused(read("x y z x\n1 2 3 4\n"), ":1: two columns give x");
+    assert_refused(
+        read("id x y z\n7 1 2 3\n7 4 5 6\n"),
+        ":3: id (column 1) is \"7\", as on line 2",
+    );
     assert_refused(read(&dump(1, "id x y z", "1 0 nan 0\n")), ":10: y (column 3)");
     assert_refused(read(&dump(3, "id x y z", "1 0 0 0\n")), "announces 3 grains, but has 1");
     assert_refused(read(&dump(1, "id xs ys zs", "1 0 0 0\n")), ":9: the positions are scaled");

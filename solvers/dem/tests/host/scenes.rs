@@ -69,6 +69,8 @@ fn mistakes_are_refused_with_their_line() {
         (&format!("{region}radius = 0.1"), ":3: `region` needs either"),
         (&format!("{region}radius = 0.1\ncount = 999999999999"), ":5: `count` is"),
         ("[domain]\nlower = [0, 0, 0]\nupper = [1, 0, 1]", ":4: `upper` is 0.0"),
+        ("[output]\ntrack = [2]", ":3: `track` has 2, which is the id of no grain"),
+        (&format!("{BALL}{BALL}id = 1"), ":8: `id` 1 is that of an earlier grain"),
         ("[packing]", ":2: `packing` needs"),
         (
             &format!(

@@ -13,6 +13,7 @@ tests_where! {
             let mut model = pour.model(engine);
             model.settings.precision = Precision::Double;
             model.settings.sleep = engine == Engine::Impulse;
+            model.settings.sweeps.multilevel = 1;
             model.materials.push(Material { rolling_friction: 0.1, ..Material::default() });
             model.shapes.push(Shape::new(Solid::tube(1.0, 1.0, 0.5)));
             model.walls[0].surface = Surface::Mesh(vec![[[-1.0, -1.0, 0.0], [3.0, -1.0, 0.0], [-1.0, 3.0, 0.0]]]);

@@ -6,6 +6,7 @@ mod architectures;
 mod contacts;
 mod gas;
 mod hertz;
+mod multilevel;
 mod pour;
 mod repeatability;
 mod rigid;

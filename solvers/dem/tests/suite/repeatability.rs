@@ -47,6 +47,22 @@ short_tests! {
         }
     }
 
+    fn grains_that_are_added_in_place_go_on_as_in_a_new_engine(space) {
+        for engine in ENGINES {
+            let batch = |k: u64| [Grain { velocity: [0.0, 0.0, -1.0], ..Grain::sphere(100 + k, [0.003 + 0.006 * k as f64, 0.006, 0.018], Pour::RADIUS) }];
+            let mut roomy = thrown(space, engine, false)?;
+            roomy.add(&batch(0))?;
+            roomy.advance(steps(space, engine))?;
+            let mut tight = Simulation::restore(space, roomy.save()?)?;
+            for simulation in [&mut roomy, &mut tight] {
+                simulation.add(&batch(1))?;
+                assert!(simulation.add(&batch(1)).is_err());
+                simulation.advance(steps(space, engine))?;
+            }
+            assert_eq!((roomy.count(), roomy.grains()?), (26, tight.grains()?), "{engine:?}");
+        }
+    }
+
     fn a_restored_state_goes_on_alike(space) {
         for (engine, is_rich) in ENGINES.into_iter().flat_map(|engine| [(engine, false), (engine, true)]) {
             let mut unbroken = thrown(space, engine, is_rich)?;

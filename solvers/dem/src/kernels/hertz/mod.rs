@@ -3,27 +3,23 @@
 
 mod clock;
 mod history;
+mod links;
+mod motion;
 mod spheres;
+mod spots;
 mod step;
+mod table;
 
 use spelt::Result;
 use spelt::prelude::*;
-use spelt_kernels::{Vec3, Vec4};
+use spelt_kernels::Vec3;
 
 use self::clock::Clock;
+use self::spots::Spots;
+use self::table::Table;
 use super::{Load, Memory, Motion, Run, Stepper, World, record};
 use crate::model::Settings;
 use crate::physics::widen;
-
-/// A sphere in a grain's column of the table.
-#[portable]
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-struct Neighbour<T> {
-    /// From its anchor to the grain's.
-    offset: Vec3<T>,
-    index: u32,
-}
 
 /// What a link remembers, and what it does to its grain.
 #[portable]
@@ -41,12 +37,8 @@ pub struct Hertz<T> {
     has_moving_walls: bool,
     /// Steps write this and the grains' motions in turn.
     spare: View<Motion<T>>,
-    neighbours: View<Neighbour<T>, 2>,
-    /// Laid out as `neighbours`. Only those of neighbours that touch mean anything.
-    stretches: View<Vec4<T>, 2>,
-    rolls: View<Vec4<T>, 2>,
-    /// For each grain, a bit for each neighbour that touched it in the last step.
-    touching: View<u32>,
+    table: Table<T>,
+    spots: Spots<T>,
     springs: View<Spring<T>>,
     /// For each link, at how many points its two bodies touched in the last step; empty with no shapes.
     points: View<u32>,
@@ -60,22 +52,18 @@ pub struct Hertz<T> {
 }
 
 impl<T: Float> Hertz<T> {
-    /// The rows of the table: as many equal spheres as can touch one.
-    pub const WIDTH: usize = 12;
+    pub const WIDTH: usize = table::WIDTH;
     pub const LONGEST_RUN: u64 = 1 << 12;
 
     pub fn new(world: &World<T>, settings: &Settings, has_moving_walls: bool) -> Result<Self> {
-        let (space, grains) = (&world.space, world.grains.count);
-        let rolling_rows = if *world.laws.has_rolling { Self::WIDTH } else { 0 };
+        let (space, grains) = (&world.space, world.grains.motions.len());
         Ok(Self {
             dt: T::from_f64(settings.dt),
             gravity: settings.gravity,
             has_moving_walls,
             spare: View::zeros(space, "next motions", grains)?,
-            neighbours: View::zeros(space, "neighbours", [Self::WIDTH, grains])?,
-            stretches: View::zeros(space, "stretches", [Self::WIDTH, grains])?,
-            rolls: View::zeros(space, "rolling torques", [rolling_rows, grains])?,
-            touching: View::zeros(space, "touching", grains)?,
+            spots: Spots::new(space, grains)?,
+            table: Table::new(space, grains, *world.laws.has_rolling)?,
             points: View::zeros(space, "touching points", 0)?,
             springs: View::zeros(space, "springs", 0)?,
             grain_count: View::zeros(space, "grains", [])?,
@@ -108,6 +96,7 @@ impl<T: Float + Default> Stepper<T> for Hertz<T> {
         }
         self.grain_count.fill(world.grains.count)?;
         self.link_count.fill(world.lists.count)?;
+        self.spots.set(world)?;
         self.restore_history(world, memory, order)
     }
 

@@ -1,11 +1,23 @@
-//! The contacts of a sphere with its neighbours in the table, one in each lane.
+//! Spheres and their contacts, one in each lane.
 
 use spelt::prelude::*;
 use spelt_kernels::Vec3;
 
-use super::Neighbour;
 use crate::kernels::Motion;
 use crate::physics::hertz::{Contact, reduced};
+
+/// A [`Motion`] for each lane, at its present size.
+#[portable]
+#[derive(Clone, Copy)]
+pub struct Spheres<T> {
+    index: Lanes<usize>,
+    pub shift: Vec3<Lanes<T>>,
+    pub radius: Lanes<T>,
+    velocity: Vec3<Lanes<T>>,
+    inverse_mass: Lanes<T>,
+    pub spin: Vec3<Lanes<T>>,
+    pub material: Lanes<u32>,
+}
 
 #[portable]
 pub fn vectors<T: Float>(lanes: Lanes<Vec3<T>>) -> Vec3<Lanes<T>> {
@@ -17,41 +29,82 @@ pub fn vectors<T: Float>(lanes: Lanes<Vec3<T>>) -> Vec3<Lanes<T>> {
 }
 
 #[portable]
-pub fn splat<T: Float>(vector: Vec3<T>) -> Vec3<Lanes<T>> {
-    vector.map(|x| Lanes::splat(x))
+impl<T: Float> Spheres<T> {
+    pub fn at(motions: &View<Motion<T>>, index: Lanes<usize>, scale: T) -> Self {
+        let motions = motions.gather(index);
+        Self {
+            index,
+            shift: vectors(motions.map(|motion| motion.shift)),
+            radius: motions.map(|motion| motion.radius) * Lanes::splat(scale),
+            velocity: vectors(motions.map(|motion| motion.velocity)),
+            inverse_mass: motions.map(|motion| motion.inverse_mass),
+            spin: vectors(motions.map(|motion| motion.spin)),
+            material: motions.map(|motion| motion.material),
+        }
+    }
+
+    pub fn is_free(self) -> Mask {
+        Lanes::<T>::ZERO.is_less(self.inverse_mass)
+    }
+
+    /// The shift and the velocity after a step, and the change of spin for a gyration of 1.
+    pub fn moved(
+        self,
+        [force, torque]: [Vec3<Lanes<T>>; 2],
+        gravity: Vec3<T>,
+        dt: T,
+        step: u64,
+    ) -> (Vec3<Lanes<T>>, Vec3<Lanes<T>>, Vec3<Lanes<T>>) {
+        let dt = Lanes::splat(dt);
+        let change = (force * self.inverse_mass + gravity.map(|pull| Lanes::splat(pull))) * dt;
+        let change = change + dither(self.velocity, gravity, step);
+        let velocity = Vec3::select(self.is_free(), self.velocity + change, self.velocity);
+        (
+            self.shift + velocity * dt,
+            velocity,
+            torque * (dt * self.inverse_mass / (self.radius * self.radius)),
+        )
+    }
+
+    pub fn touch(self, others: Self, offset: Vec3<Lanes<T>>) -> Mask {
+        let both = self.radius + others.radius;
+        offset.norm_squared().is_less(both * both)
+    }
 }
 
 #[portable]
 impl<T: Float> Contact<Lanes<T>> {
     /// With the length of the grain's own arm. Spheres at one place part along z.
     pub(super) fn of_spheres(
-        (index, own): (usize, Motion<T>),
-        near: Lanes<Neighbour<T>>,
-        others: Lanes<Motion<T>>,
-        scale: T,
+        own: Spheres<T>,
+        others: Spheres<T>,
+        offset: Vec3<Lanes<T>>,
     ) -> (Self, Lanes<T>) {
-        let moved = splat(own.shift) - vectors(others.map(|other| other.shift));
-        let offset = vectors(near.map(|neighbour| neighbour.offset)) + moved;
-        let (a, b) = (
-            Lanes::splat(own.radius * scale),
-            others.map(|other| other.radius) * Lanes::splat(scale),
-        );
+        let (a, b) = (own.radius, others.radius);
         let distance = offset.norm();
         let (mut normal, is_centred) =
             (offset * distance.recip(), distance.is_at_most(Lanes::ZERO));
         if is_centred.is_any() {
-            let up = near
-                .map(|neighbour| if index < neighbour.index as usize { -T::ONE } else { T::ONE });
+            let up = Lanes::select(own.index.is_less(others.index), -Lanes::<T>::ONE, Lanes::ONE);
             normal = Vec3::select(is_centred, Vec3::new(Lanes::ZERO, Lanes::ZERO, up), normal);
         }
         // Rounding can make it 0 or a hair less.
         let overlap = (a + b - distance).abs();
         let half = Lanes::<T>::from_f64(0.5) * overlap;
-        let surfaces =
-            splat(own.spin) * (a - half) + vectors(others.map(|other| other.spin)) * (b - half);
-        let velocity = (splat(own.velocity) - vectors(others.map(|other| other.velocity)))
-            + normal.cross(surfaces);
-        let mass = reduced(Lanes::splat(own.inverse_mass) + others.map(|other| other.inverse_mass));
+        let surfaces = own.spin * (a - half) + others.spin * (b - half);
+        let velocity = (own.velocity - others.velocity) + normal.cross(surfaces);
+        let mass = reduced(own.inverse_mass + others.inverse_mass);
         (Self { overlap, normal, velocity, radius: a * b / (a + b), mass }, a - half)
     }
+}
+
+/// Gravity's share of a short step is a few ulp of an `f32` velocity, and would round the same way
+/// every time. Adding this, which is under half an ulp and spread evenly, takes the bias away.
+#[portable]
+fn dither<T: Float>(velocity: Vec3<Lanes<T>>, gravity: Vec3<T>, step: u64) -> Vec3<Lanes<T>> {
+    let share = T::from_f64((step as i32 * -0x61c8_8647) as f64 / 4_294_967_296.0) * T::EPSILON;
+    let power_of_two = |speed: T| T::from_bits(speed.to_bits() & T::LOWEST.to_bits());
+    velocity.zip_map(gravity, |speeds, pull| {
+        speeds.map(|speed| power_of_two(speed)) * if pull == T::ZERO { T::ZERO } else { share }
+    })
 }

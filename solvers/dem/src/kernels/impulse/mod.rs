@@ -3,6 +3,7 @@
 //! Every link is a row, whether or not it touches. One with a gap may close it and no more, so a
 //! loaded contact keeps its impulse through a flicker of its gap, and a bed comes to rest.
 
+mod multilevel;
 mod rows;
 mod rule;
 mod step;
@@ -12,6 +13,7 @@ use spelt::prelude::*;
 use spelt_kernels::colouring::{EdgeColouring, NO_VERTEX};
 use spelt_kernels::{Vec3, Vec4};
 
+use self::multilevel::Multilevel;
 use self::rows::IMPACT;
 use self::rule::Solver;
 use super::memory::is_zero;
@@ -33,6 +35,7 @@ pub struct Impulse<T> {
     has_moving_walls: bool,
     colouring: EdgeColouring,
     solver: Solver<T>,
+    multilevel: Option<Multilevel>,
     bodies: View<Vec4<T>, 2>,
     impulses: View<Vec4<T>, 2>,
     /// For each grain, whether a contact woke it; empty if none can sleep.
@@ -50,12 +53,13 @@ impl<T: Float> Impulse<T> {
         has_moving_walls: bool,
         smallest: f64,
     ) -> Result<Self> {
-        let (space, grains) = (&world.space, world.grains.count);
+        let (space, grains) = (&world.space, world.grains.motions.len());
         Ok(Self {
             settings: settings.clone(),
             has_moving_walls,
             colouring: EdgeColouring::new(space, grains, 0)?,
             solver: Solver::new(world, settings, smallest)?,
+            multilevel: None,
             bodies: View::zeros(space, "bodies", [3, grains])?,
             impulses: View::zeros(
                 space,
@@ -76,6 +80,10 @@ impl<T: Float> Impulse<T> {
         self.colouring = EdgeColouring::new(&world.space, grains, links)?;
         self.bodies.realloc([3, self.colouring.slots()])?;
         self.impulses.realloc([self.impulses.extent(0), links])?;
+        if self.settings.sweeps.multilevel > 0 && self.solver.resting > T::ZERO {
+            self.multilevel =
+                Some(Multilevel::new(&world.space, grains, self.colouring.slots(), links)?);
+        }
         self.solver.make_room(links)
     }
 }
@@ -192,7 +200,7 @@ impl<T: Float + Default> Stepper<T> for Impulse<T> {
                     scale,
                 );
                 let impulse = widen(impulses[[CONTACT, row]].xyz());
-                let mut moment = (widen(solver.arm(row)) * body.radius).cross(impulse);
+                let mut moment = (widen(solver.arm(row, 0)) * body.radius).cross(impulse);
                 if *solver.has_rolling.get() {
                     moment += widen(impulses[[ROLL, row]].xyz());
                 }

@@ -21,6 +21,8 @@ pub const SECOND_ON_TOP: u32 = 8;
 /// The lower body may be held still in one-sided sweeps.
 pub const MAY_HOLD: u32 = 16;
 pub const ON_WALL: u32 = 32;
+/// Two free grains that neither close nor slip, and so may be taken for one body.
+pub const STUCK: u32 = 64;
 /// The index of the law follows the flags.
 pub const LAW_SHIFT: u32 = 8;
 
@@ -146,6 +148,12 @@ impl<T: Float + Default> Impulse<T> {
                 bits |= if tilt > T::ZERO { FIRST_ON_TOP } else { SECOND_ON_TOP };
                 bits |=
                     if is_light && is_still && upper.inverse_mass > T::ZERO { MAY_HOLD } else { 0 };
+            }
+
+            let is_stuck =
+                speed.abs() <= still && across(before, normal).norm_squared() <= still * still;
+            if is_stuck && own.inverse_mass > T::ZERO && other.inverse_mass > T::ZERO {
+                bits |= STUCK;
             }
 
             let mut is_idle = own.inverse_mass + other.inverse_mass == T::ZERO;

@@ -24,6 +24,11 @@ const PUSHING: u32 = 4;
 const IN_PHASE: u32 = 1 << 3;
 const IN_ALL: u32 = 1 << 17;
 
+/// The tasks of a run of sweeps: a whole step, only pushes, or one more free sweep.
+pub const STEP: u32 = 0;
+pub const RELAX: u32 = 1;
+pub const SMOOTH: u32 = 2;
+
 /// The level of a wall.
 const GROUND: f64 = 255.0;
 /// In radii of the smallest grain: the overlap that is let be, and the push at which sweeps stop.
@@ -43,8 +48,7 @@ pub struct Solver<T> {
     /// For each grain; empty if all are round.
     pub agilities: View<Mat3<T>>,
     laws: View<Law<T>>,
-    /// Whether this step only pushes.
-    pub is_timeless: View<bool, 0>,
+    pub task: View<u32, 0>,
     /// Slower contacts do not rebound.
     pub resting: T,
     /// The overlap that is let be.
@@ -72,16 +76,16 @@ impl<T: Float> Solver<T> {
             agilities: View::zeros(
                 space,
                 "inverse inertias",
-                if is_round { 0 } else { world.grains.count },
+                if is_round { 0 } else { world.grains.motions.len() },
             )?,
             laws: world.laws.table.duplicate()?,
-            is_timeless: View::zeros(space, "is timeless", [])?,
+            task: View::zeros(space, "task", [])?,
             resting: T::from_f64(resting),
             slop: T::from_f64(SLOP * smallest),
             tolerances: [LEAST_CHANGE * resting, LEAST_PUSH * smallest].map(T::from_f64),
             caps: [
                 sweeps.velocity,
-                if resting > 0.0 { sweeps.one_sided } else { 0 },
+                if resting > 0.0 && sweeps.multilevel == 0 { sweeps.one_sided } else { 0 },
                 sweeps.position,
             ],
             is_round: Const::new(is_round),
@@ -106,9 +110,10 @@ impl<T: Float> Solver<T> {
 
 #[portable]
 impl<T: Float> Solver<T> {
-    /// That of the first body, in its radius.
-    pub fn arm(&self, row: usize) -> Vec3<T> {
-        if *self.is_round { -self.rows[row].normal } else { self.levers[row].arms[0] }
+    /// That of the first body or the second, in its radius.
+    pub fn arm(&self, row: usize, end: usize) -> Vec3<T> {
+        let normal = self.rows[row].normal;
+        if *self.is_round { [-normal, normal][end] } else { self.levers[row].arms[end] }
     }
 
     fn end(
@@ -190,9 +195,11 @@ impl<T: Float> Rule<Vec4<T>> for Solver<T> {
         let [free, held, pushing] = self.caps;
         let (mut phase, mut in_phase, mut in_all) =
             (mode & PHASE, mode % IN_ALL / IN_PHASE + 1, mode / IN_ALL + 1);
-        if mode == 0 {
+        if mode == 0 && self.task[[]] == SMOOTH {
+            (phase, in_phase, in_all) = (FREE, free, pushing);
+        } else if mode == 0 {
             (in_phase, in_all) = (0, 0);
-            phase = if self.is_timeless[[]] || free == 0 {
+            phase = if self.task[[]] == RELAX || free == 0 {
                 0
             } else if *self.is_sequential {
                 FREE

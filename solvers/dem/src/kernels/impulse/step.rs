@@ -1,17 +1,15 @@
 //! One step: half a drift, the rows, the sweeps, and the other half.
 
-use std::ops::Range;
-
 use spelt::Result;
 use spelt::prelude::*;
 use spelt_kernels::{Mat3, Vec3};
 
+use super::rule::{RELAX, STEP};
 use super::{Impulse, PUSH, SPIN, VELOCITY};
 use crate::geometry::V3;
-use crate::kernels::{Anchors, Grains, Rest, Run, World};
+use crate::kernels::{Anchors, Grains, ONCE, Rest, Run, World};
 use crate::physics::{narrow, widen};
 
-const ONCE: [Range<usize>; 0] = [];
 /// A grain that stays slow for this many steps falls asleep, and then yields this share as much.
 const DROWSY_STEPS: u32 = 64;
 const SLEEPER_YIELD: f64 = 0.01;
@@ -30,10 +28,11 @@ impl<T: Float + Default> Impulse<T> {
         let grown = if dt > 0.0 { (world.scale * world.growth).min(1.0) } else { world.scale };
         let rate = if dt > 0.0 { (grown / world.scale - 1.0) / dt } else { 0.0 };
         world.scale = grown;
-        self.solver.is_timeless.fill(dt == 0.0)?;
+        self.solver.task.fill(if dt > 0.0 { STEP } else { RELAX })?;
         self.begin(world, dt)?;
         self.set_rows(world, dt, rate)?;
         self.graph.as_ref().expect("it was prepared").run()?;
+        let earlier = if dt > 0.0 { self.stabilise(world)? } else { 0 };
         self.finish(world, dt)?;
         if self.has_moving_walls && dt > 0.0 {
             let poses = &mut world.geometry.poses;
@@ -48,7 +47,7 @@ impl<T: Float + Default> Impulse<T> {
             has_strayed[[]] = 0;
         })?;
         let [has_strayed, sweeps] = report.get()?;
-        Ok(Run { steps: 1, sweeps, is_stale: has_strayed != 0 })
+        Ok(Run { steps: 1, sweeps: earlier + sweeps, is_stale: has_strayed != 0 })
     }
 
     /// Drifts to the middle of the step, and gives each body the velocity that it would have if free.

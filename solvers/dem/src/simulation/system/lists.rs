@@ -11,11 +11,10 @@ use crate::kernels::{Margins, Memory, World};
 use crate::model::{Engine, Wall};
 use crate::{Error, Result};
 
-/// How many radii a grain may move before the lists are stale. The impulse engine's long steps add
-/// what it travels in a few of them.
-const HERTZ_MARGIN: f64 = 0.18;
-const IMPULSE_MARGIN: f64 = 0.1;
-const IMPULSE_LOOKAHEAD: f64 = 3.0;
+/// A grain may move so many radii before the lists are stale, and what it travels in so many steps,
+/// up to so many radii more.
+const HERTZ_MARGIN: [f64; 3] = [0.15, 50.0, 0.2];
+const IMPULSE_MARGIN: [f64; 3] = [0.1, 3.0, 3.0];
 /// Lists last no more steps than this, which keeps the rounding of shifts small.
 const LONGEST_LIFE: u64 = 1 << 12;
 /// Lists last at least this many steps of moving walls and of growth.
@@ -40,16 +39,17 @@ impl<T: Float + Default> System<T> {
     pub(super) fn build(&mut self, memory: &Memory<T>) -> Result<()> {
         let (settings, [smallest, largest]) = (&self.state.model.settings, self.radii);
         let (dt, period, now) = (settings.dt, settings.period(), self.state.progress.steps);
-        let (share, lookahead) = match settings.engine {
-            Engine::Hertz => (HERTZ_MARGIN, 0.0),
-            Engine::Impulse => (IMPULSE_MARGIN, IMPULSE_LOOKAHEAD * dt),
+        let [share, steps, farthest] = match settings.engine {
+            Engine::Hertz => HERTZ_MARGIN,
+            Engine::Impulse => IMPULSE_MARGIN,
         };
         self.world.growth = libm::exp(settings.growth.map_or(0.0, |growth| growth.rate) * dt);
         let swelling = (self.world.growth - 1.0).max(0.0).min((1.0 - self.world.scale) * f64::MAX);
         let spare = (0.5 * share * smallest / largest).max(2.0 * LEAST_LIFE * swelling);
         let scale =
             if swelling > 0.0 { (self.world.scale + spare).min(1.0) } else { self.world.scale };
-        let margins = Margins { share, largest: 2.0 * smallest, lookahead, scale };
+        let margins =
+            Margins { share, largest: 2.0 * smallest, lookahead: steps * dt, farthest, scale };
 
         let (grains, progress) = (&mut self.world.grains, &mut self.state.progress);
         let survey = grains.anchor(period, settings.limits(), margins, dt)?;

@@ -12,7 +12,7 @@ use super::{Core, State};
 use crate::Result;
 use crate::geometry::Forms;
 use crate::kernels::{Contacts, Hertz, Impulse, Lists, Load, Memory, Stepper, Totals, World};
-use crate::model::Engine;
+use crate::model::{Engine, Grain};
 
 pub struct System<T> {
     /// Its model and its progress are kept up to date, and the rest on demand.
@@ -30,8 +30,10 @@ pub struct System<T> {
 }
 
 impl<T: Float + Default> System<T> {
-    pub fn new(space: &ExecSpace, mut state: State, forms: &Forms) -> Result<Self> {
-        let (settings, count, radii) = (&state.model.settings, state.present.len(), state.radii());
+    /// With room for `spare` more grains.
+    pub fn new(space: &ExecSpace, mut state: State, forms: &Forms, spare: usize) -> Result<Self> {
+        let (settings, count, radii) =
+            (&state.model.settings, state.present.len() + spare, state.radii());
         let is_hertz = settings.engine == Engine::Hertz;
         let lists =
             Lists::new(space, count, if is_hertz { Hertz::<T>::WIDTH } else { 0 }, !is_hertz)?;
@@ -156,6 +158,28 @@ impl<T: Float + Default> Core for System<T> {
         Ok(state)
     }
 
+    fn append(&mut self, grains: &[Grain], forms: &Forms) -> Result<bool> {
+        self.refresh()?;
+        let (held, known) = (&mut self.world.grains, self.state.present.len());
+        // The graphs have captured the loads, and tolerances that follow from the least radius.
+        let is_smaller = grains.iter().any(|grain| grain.radius < self.radii[0]);
+        if held.count + grains.len() > held.motions.len() || *held.has_loads || is_smaller {
+            return Ok(false);
+        }
+        self.state.add(grains)?;
+        if let Err(error) = self.state.check(forms) {
+            self.state.present.truncate(known);
+            self.state.catalogue.truncate(self.state.catalogue.len() - grains.len());
+            return Err(error);
+        }
+        let (stopwatch, memory) = (Instant::now(), self.stepper.remember(&self.world)?);
+        self.world.grains.append(&self.state, known, forms)?;
+        self.radii = self.state.radii();
+        self.build(&memory)?;
+        self.state.progress.seconds += stopwatch.elapsed().as_secs_f64();
+        Ok(true)
+    }
+
     fn steer(&mut self, change: &dyn Fn(&mut crate::Settings)) -> Result<()> {
         change(&mut self.state.model.settings);
         (self.is_fresh, self.expiry) = (false, 0);
@@ -178,8 +202,8 @@ impl<T: Float + Default> Core for System<T> {
         Ok(self.world.contacts(&lists, tolerance)?)
     }
 
-    fn wall_loads(&mut self) -> Result<&[Load]> {
-        self.refresh().map(|()| &self.wall_loads[..])
+    fn wall_loads(&mut self) -> Result<&mut [Load]> {
+        self.refresh().map(|()| &mut self.wall_loads[..])
     }
 
     fn loads_mut(&mut self) -> Result<&mut View<Load>> {
