@@ -230,7 +230,7 @@ impl<T: Float + Default> Hertz<T> {
                 torque += vectors(sums.map(|sum| sum.1));
             }
 
-            let (shift, velocity, twist) = own.moved([force, torque], gravity, dt, time.step);
+            let [shift, velocity, twist] = own.moved([force, torque], gravity, dt, time.step);
             let mut spin = own.spin + twist * Lanes::<T>::from_f64(2.5);
             if *has_rotors.get() {
                 let turned = Lanes::from_fn(|lane| {

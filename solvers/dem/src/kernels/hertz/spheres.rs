@@ -54,16 +54,13 @@ impl<T: Float> Spheres<T> {
         gravity: Vec3<T>,
         dt: T,
         step: u64,
-    ) -> (Vec3<Lanes<T>>, Vec3<Lanes<T>>, Vec3<Lanes<T>>) {
+    ) -> [Vec3<Lanes<T>>; 3] {
         let dt = Lanes::splat(dt);
         let change = (force * self.inverse_mass + gravity.map(|pull| Lanes::splat(pull))) * dt;
         let change = change + dither(self.velocity, gravity, step);
         let velocity = Vec3::select(self.is_free(), self.velocity + change, self.velocity);
-        (
-            self.shift + velocity * dt,
-            velocity,
-            torque * (dt * self.inverse_mass / (self.radius * self.radius)),
-        )
+        let twist = torque * (dt * self.inverse_mass / (self.radius * self.radius));
+        [self.shift + velocity * dt, velocity, twist]
     }
 
     pub fn touch(self, others: Self, offset: Vec3<Lanes<T>>) -> Mask {
@@ -103,8 +100,8 @@ impl<T: Float> Contact<Lanes<T>> {
 #[portable]
 fn dither<T: Float>(velocity: Vec3<Lanes<T>>, gravity: Vec3<T>, step: u64) -> Vec3<Lanes<T>> {
     let share = T::from_f64((step as i32 * -0x61c8_8647) as f64 / 4_294_967_296.0) * T::EPSILON;
-    let power_of_two = |speed: T| T::from_bits(speed.to_bits() & T::LOWEST.to_bits());
     velocity.zip_map(gravity, |speeds, pull| {
-        speeds.map(|speed| power_of_two(speed)) * if pull == T::ZERO { T::ZERO } else { share }
+        let powers_of_two = speeds.map(|speed| T::from_bits(speed.to_bits() & T::LOWEST.to_bits()));
+        powers_of_two * if pull == T::ZERO { T::ZERO } else { share }
     })
 }

@@ -92,8 +92,8 @@ impl Rhs {
         parallel_for!(space, "limiter and vertex head", 0..cells.max(vertices), |i| {
             if i < cells {
                 let of = |cell: usize| [gradient[[0, cell]], gradient[[1, cell]]];
-                let around = neighbours.get::<3>(i).map(|cell| of(cell));
-                let [x, y] = limited(of(i), around, floor);
+                let [a, b, c] = neighbours.get::<3>(i);
+                let [x, y] = limited(of(i), [of(a), of(b), of(c)], floor);
                 limited_gradient[[0, i]] = x;
                 limited_gradient[[1, i]] = y;
             }
