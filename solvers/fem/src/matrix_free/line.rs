@@ -197,7 +197,7 @@ impl<T: Precision> Axis<T> {
     }
 
     /// The same for any points.
-    pub fn to_points(&self, nodal: impl Fn(usize) -> Lanes<T>, line: &mut Line<T>) {
+    pub fn evaluate(&self, nodal: impl Fn(usize) -> Lanes<T>, line: &mut Line<T>) {
         if self.is_collocated {
             for k in 0..self.counts().0 {
                 line.0[k] = nodal(k);
@@ -218,7 +218,7 @@ impl<T: Precision> Axis<T> {
     }
 
     /// The same for any points.
-    pub fn to_nodes(&self, line: &Line<T>, mut put: impl FnMut(usize, Lanes<T>)) {
+    pub fn test(&self, line: &Line<T>, mut put: impl FnMut(usize, Lanes<T>)) {
         if self.is_collocated {
             for k in 0..self.counts().0 {
                 put(k, line.0[k]);

@@ -118,7 +118,7 @@ impl<T: Precision, const C: usize> Row<T, C> {
         let (axis, (n, q)) = (&plan.axis, plan.axis.counts());
         for c in 0..C {
             if plan.reads.values {
-                axis.to_points(|x| get(FIELD, c, x), &mut self.values[c]);
+                axis.evaluate(|x| get(FIELD, c, x), &mut self.values[c]);
             } else if plan.tests.values {
                 self.values[c].clear(q);
             }
@@ -126,11 +126,11 @@ impl<T: Precision, const C: usize> Row<T, C> {
                 axis.differentiate(&split(n, |x| get(FIELD, c, x)), |x, slope| {
                     self.by_x[c].0[x] = slope
                 });
-                axis.to_points(|x| get(ALONG_Z, c, x), &mut self.by_z[c]);
+                axis.evaluate(|x| get(ALONG_Z, c, x), &mut self.by_z[c]);
                 if plan.is_flat {
                     self.by_y[c].clear(q);
                 } else {
-                    axis.to_points(|x| get(ALONG_Y, c, x), &mut self.by_y[c]);
+                    axis.evaluate(|x| get(ALONG_Y, c, x), &mut self.by_y[c]);
                 }
             }
         }
@@ -195,10 +195,10 @@ impl<T: Precision, const C: usize> Row<T, C> {
                 put(FIELD, c, x, if adds { sum + self.values[c].0[x] } else { sum });
             });
             if tests.gradients && !plan.is_flat {
-                axis.to_nodes(&self.by_y[c], |x, sum| put(ALONG_Y, c, x, sum));
+                axis.test(&self.by_y[c], |x, sum| put(ALONG_Y, c, x, sum));
             }
             if tests.gradients {
-                axis.to_nodes(&self.by_z[c], |x, sum| put(ALONG_Z, c, x, sum));
+                axis.test(&self.by_z[c], |x, sum| put(ALONG_Z, c, x, sum));
             }
         }
     }
