@@ -199,6 +199,21 @@ mod direct {
             }
         }
 
+        fn the_scale_of_an_equation_does_not_matter(space) {
+            let rows = [([2., 1e20], 1e20), ([1., 1.], 2.)];
+            for (first, flip) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+                let [upper, lower] = [rows[first], rows[1 - first]];
+                let entries = dense(&[upper, lower].map(|(row, _)| [row[flip], row[1 - flip]]));
+                let (a, b) = (SparseMatrix::<f64>::new(space, entries)?, View::from_slice(space, "b", &[upper.1, lower.1])?);
+                let inverses: [Boxed<f64>; 2] = [Box::new(DenseLu::new(&a)?), Box::new(SparseLu::new(a.entries())?)];
+                for mut inverse in inverses {
+                    let mut x = View::zeros(space, "x", 2)?;
+                    inverse.apply(&b, &mut x)?;
+                    x.to_vec()?.into_iter().for_each(|found| assert_close(found, 1.0, 1e-14));
+                }
+            }
+        }
+
         fn a_matrix_that_only_rounding_makes_regular_is_refused(space) {
             let conditions = |entries: Csr| -> Result<_> {
                 let a = SparseMatrix::<f64>::new(space, entries)?;

@@ -9,7 +9,8 @@ use crate::sparse::{Error, Result, SparseMatrix};
 /// Above this the work, which grows as the cube, would take minutes on a GPU.
 const MAX_ROWS: usize = 1 << 15;
 
-/// LU with partial pivoting of a matrix that is made dense first. It suits a few thousand rows.
+/// LU of a matrix that is made dense first. It suits a few thousand rows. A pivot is the entry of
+/// its column that is largest beside its own row, so the scale of an equation does not matter.
 pub struct DenseLu<T> {
     /// At `[column, row]`.
     factors: View<T, 2>,
@@ -30,11 +31,13 @@ impl<T: Float> DenseLu<T> {
         }
         let mut factors = View::<T, 2>::zeros(space, "dense factors", [n, n])?;
         let mut order = View::<u32>::zeros(space, "pivot order", n)?;
+        let mut sizes = View::<T>::zeros(space, "row sizes", n)?;
         parallel_for!(space, "make dense", 0..n, |i| {
             let row = a.row(i);
             order[i] = i as u32;
             for k in 0..row.len {
                 factors[[a.column(row, k), i]] = a.value(row, k);
+                sizes[i] = sizes[i].max(a.value(row, k).abs());
             }
         })?;
 
@@ -42,7 +45,9 @@ impl<T: Float> DenseLu<T> {
         let mut column = View::<T>::zeros(space, "multipliers", n)?;
         let mut head = View::<T>::zeros(space, "pivot row", n)?;
         for k in 0..n {
-            parallel_reduce!(space, "find pivot", k..n, MaxLoc => largest, |i| (factors[[k, i]].abs(), i))?;
+            parallel_reduce!(space, "find pivot", k..n, MaxLoc => largest, |i| {
+                (factors[[k, i]].abs() / sizes[order[i] as usize], i)
+            })?;
             let swapped = order.unguarded();
             parallel_for!(space, "swap rows", 0..n, |j| {
                 let pivot = largest[[]].1.clamp(k, n - 1);

@@ -65,3 +65,14 @@ fn bad_systems_are_refused() {
         sandbox.refuses(&format!("sparse a.mtx {flags}"), expected);
     }
 }
+
+#[test]
+fn equations_of_very_different_sizes_are_solved() {
+    let sandbox = Sandbox::new();
+    sandbox
+        .write("a.mtx", &format!("{BANNER} general\n2 2 4\n1 1 1e20\n1 2 -1e20\n2 1 1\n2 2 1\n"));
+    for method in ["lu", "dense-lu"] {
+        let summary = sandbox.json(&format!("sparse a.mtx --method {method}"));
+        assert!((summary["solution_norm"].as_f64().unwrap() - 0.5f64.sqrt()).abs() < 1e-15);
+    }
+}
