@@ -20,6 +20,8 @@ struct Block<'a> {
     line: Line<'a>,
     head: String,
     records: Vec<Record<'a>>,
+    /// Whether it is in the assembly, whose names and numbers are apart from those of its instance.
+    is_outer: bool,
 }
 
 impl Block<'_> {
@@ -54,9 +56,12 @@ fn blocks(file: &TextFile) -> Vec<Block<'_>> {
         }
         let words = text.trim_end_matches(',').split(',').map(str::trim);
         match blocks.last_mut() {
-            _ if text.starts_with('*') => {
-                blocks.push(Block { line, head: normalised(text), records: Vec::new() })
-            }
+            _ if text.starts_with('*') => blocks.push(Block {
+                line,
+                head: normalised(text),
+                records: Vec::new(),
+                is_outer: false,
+            }),
             Some(block) if goes_on && block.records.is_empty() && text.contains('=') => {
                 block.head += &normalised(text)
             }
@@ -72,6 +77,22 @@ fn blocks(file: &TextFile) -> Vec<Block<'_>> {
         goes_on = text.ends_with(',');
     }
     blocks
+}
+
+/// Tells each block where it is, and checks that the file does not end in a part or the assembly.
+fn place_in_scopes(blocks: &mut [Block]) -> Result<()> {
+    let mut open = Vec::new();
+    for block in blocks {
+        match block.keyword() {
+            "part" | "instance" => open.push((block.line, false)),
+            "assembly" => open.push((block.line, true)),
+            "endpart" | "endinstance" | "endassembly" => drop(open.pop()),
+            _ => {}
+        }
+        block.is_outer = open.last().is_some_and(|scope| scope.1);
+    }
+    open.pop()
+        .map_or(Ok(()), |(line, _)| Err(line.error("this has no *END; is the file cut short?")))
 }
 
 fn layout(kind: &str, nodes: usize) -> Result<Layout, String> {
@@ -92,24 +113,26 @@ struct Reader<'a> {
     content: Content<'a>,
     /// The place in `content` of each element, and of those of each set.
     places: HashMap<u64, usize>,
-    sets: HashMap<String, Vec<usize>>,
+    sets: HashMap<(bool, String), Vec<usize>>,
 }
 
 impl<'a> Reader<'a> {
     /// Those that an element's number or a set's name stands for. An instance's name may come first.
-    fn members(&self, line: Line, word: &str) -> Result<Vec<usize>> {
+    fn members(&self, line: Line, word: &str, is_outer: bool) -> Result<Vec<usize>> {
         let name = normalised(word);
-        let find = |name: &str| match name.parse() {
+        let find = |is_outer: bool, name: &str| match name.parse() {
             Ok(number) => self.places.get(&number).map(|&place| vec![place]),
-            Err(_) => self.sets.get(name).cloned(),
+            Err(_) => self.sets.get(&(is_outer, name.to_owned())).cloned(),
         };
-        let found = find(&name).or_else(|| find(name.split_once('.')?.1));
+        let found = find(is_outer, &name)
+            .or_else(|| find(!is_outer, &name))
+            .or_else(|| find(false, name.split_once('.')?.1));
         found.ok_or_else(|| line.error(format!("there is no element or set {}", quoted(word))))
     }
 
     fn extend_set(&mut self, block: &Block, members: Vec<usize>) {
         let Some(name) = block.parameter("elset") else { return };
-        let set = self.sets.entry(name.to_owned()).or_default();
+        let set = self.sets.entry((block.is_outer, name.to_owned())).or_default();
         set.extend(members);
         set.sort_unstable();
         set.dedup();
@@ -143,23 +166,24 @@ impl<'a> Reader<'a> {
         for own in &block.records {
             if block.parameter("generate").is_none() {
                 for word in &own.words {
-                    members.extend(self.members(own.line, word)?);
+                    members.extend(self.members(own.line, word, block.is_outer)?);
                 }
                 continue;
             }
             let (first, last): (u64, u64) = (own.whole(0)?, own.whole(1)?);
             let step: usize = own.words.get(2).map_or(Ok(1), |word| whole(own.line, word))?;
             for number in (first..=last).step_by(step.max(1)) {
-                members.extend(self.members(own.line, &number.to_string())?);
+                members.extend(self.members(own.line, &number.to_string(), block.is_outer)?);
             }
         }
         self.extend_set(block, members);
         Ok(())
     }
 
-    fn faces(&mut self, own: &Record<'a>, id: u32) -> Result<()> {
+    fn faces(&mut self, block: &Block, own: &Record<'a>) -> Result<()> {
+        let id = block.id("name");
         let label = own.words.get(1).copied().unwrap_or_default();
-        for place in self.members(own.line, own.word(0)?)? {
+        for place in self.members(own.line, own.word(0)?, block.is_outer)? {
             let cell = &self.content.elements[place];
             let (layout, faces) = match cell.layout {
                 Ok(HEX) => (QUAD, &HEX_FACES[..]),
@@ -183,7 +207,8 @@ impl<'a> Reader<'a> {
 }
 
 pub fn read(file: &TextFile) -> Result<Content<'_>> {
-    let (mut reader, blocks, mut instances) = (Reader::default(), blocks(file), 0);
+    let (mut reader, mut blocks, mut instances) = (Reader::default(), blocks(file), 0);
+    place_in_scopes(&mut blocks)?;
     for block in &blocks {
         instances += usize::from(block.keyword() == "instance");
         let is_indirect = match block.keyword() {
@@ -201,6 +226,8 @@ pub fn read(file: &TextFile) -> Result<Content<'_>> {
             ));
         }
         match block.keyword() {
+            // The assembly's own are reference points and connectors.
+            "node" | "element" if block.is_outer => {}
             "node" => block.records.iter().try_for_each(|node| reader.node(node))?,
             "element" => reader.elements(block)?,
             "elset" => reader.set(block)?,
@@ -211,12 +238,12 @@ pub fn read(file: &TextFile) -> Result<Content<'_>> {
     for block in &blocks {
         match (block.keyword(), block.parameter("elset")) {
             ("solidsection" | "shellsection", Some(set)) if block.id("material") > 0 => {
-                for place in reader.members(block.line, set)? {
+                for place in reader.members(block.line, set, block.is_outer)? {
                     reader.content.elements[place].id = block.id("material");
                 }
             }
             ("surface", _) if block.parameter("type").is_none_or(|kind| kind == "element") => {
-                block.records.iter().try_for_each(|own| reader.faces(own, block.id("name")))?;
+                block.records.iter().try_for_each(|own| reader.faces(block, own))?;
             }
             _ => {}
         }

@@ -58,17 +58,23 @@ impl<'a, I: Iterator<Item = (Line<'a>, &'a str)>> Words<'a, I> {
             .is_some()
     }
 
-    /// Goes on to just after one of `keywords`.
-    fn seeks(&mut self, keywords: &[&str]) -> Option<Line<'a>> {
-        let is_wanted =
-            |word: &str| keywords.iter().any(|keyword| word.eq_ignore_ascii_case(keyword));
-        self.rest.find(|(_, word)| is_wanted(word)).map(|(line, _)| line)
+    /// Goes on to just after `keyword`.
+    fn seeks(&mut self, keyword: &str) -> Option<Line<'a>> {
+        self.rest.find(|(_, word)| word.eq_ignore_ascii_case(keyword)).map(|(line, _)| line)
+    }
+
+    /// Goes on to just after the name of the cells' array of ids.
+    fn cell_ids(&mut self) -> Option<Line<'a>> {
+        self.seeks("CELL_DATA")?;
+        let names_ids = |word: &str| ID_ARRAYS.iter().any(|name| word.eq_ignore_ascii_case(name));
+        let mut arrays =
+            self.rest.by_ref().take_while(|(_, word)| !word.eq_ignore_ascii_case("POINT_DATA"));
+        arrays.find(|(_, word)| names_ids(word)).map(|(line, _)| line)
     }
 
     /// Goes on to a section, and gives the count at its start.
     fn section(&mut self, name: &str) -> Result<u64> {
-        self.seeks(&[name])
-            .ok_or_else(|| self.file.error(format!("there is no {name} section")))?;
+        self.seeks(name).ok_or_else(|| self.file.error(format!("there is no {name} section")))?;
         self.whole()
     }
 
@@ -125,7 +131,7 @@ pub fn read(file: &TextFile) -> Result<Content<'_>> {
         content.elements.push(Element { line, layout: layout(words.whole()?), id: 0, nodes });
     }
 
-    if let Some(head) = words.seeks(&["CELL_DATA"]).and_then(|_| words.seeks(&ID_ARRAYS)) {
+    if let Some(head) = words.cell_ids() {
         while words.rest.next_if(|(line, _)| line.number == head.number).is_some() {}
         words.skips("LOOKUP_TABLE");
         for element in &mut content.elements {

@@ -33,7 +33,13 @@ fn each_format_gives_the_same_cubes() {
         "SCALARS MaterialID int 1\nLOOKUP_TABLE default",
         "FIELD FieldData 1\nmaterial 1 4 int",
     );
-    for text in [ABAQUS, UCD, VTK, &newer_vtk] {
+    // The assembly has a node and a set of its own, under a number and a name that the part has too.
+    let assembled = ABAQUS.replace("** a comment", "*Part, name=Part-1").replace(
+        "*Surface, type",
+        "*End Part\n*Assembly\n*Instance, name=Part-1\n*End Instance\n*Node\n1, 5, 5, 5\n\
+         *Elset, elset=Right, instance=Part-1\n1, 2\n*Surface, type",
+    ) + "*End Assembly\n";
+    for text in [ABAQUS, &assembled, UCD, VTK, &newer_vtk] {
         for text in
             [text.to_owned(), format!("\u{feff}{}", text.to_uppercase().replace('\n', " \r\n\r\n"))]
         {
@@ -65,12 +71,21 @@ fn each_format_gives_the_same_cubes() {
 }
 
 #[test]
+fn an_array_of_the_points_gives_no_ids() {
+    let points =
+        "POINT_DATA 12\nSCALARS material int 1\nLOOKUP_TABLE default\n3 3 3 3 3 3 3 3 3 3 3 3\n";
+    let mesh = read(&(VTK.replace("MaterialID", "other") + points)).unwrap();
+    assert_eq!([0, 1].map(|cell| mesh.material(cell)), [0, 0]);
+}
+
+#[test]
 fn bad_files_name_their_line() {
     for (text, from, to, expected) in [
         (ABAQUS, "12, 11\n", "12\n", "mesh:20: an element \"C3D8R\" of 7 nodes"),
         (ABAQUS, "2, 2, 1\n", "2, 99999999999, 1\n", "mesh:22: there is no element or set \"3\""),
         (ABAQUS, "S6", "S7", "mesh:26: expected a face from S1 to S6"),
-        (ABAQUS, "** a comment", "*Instance\n1, 0, 0", "mesh:3: a mesh cannot be"),
+        (ABAQUS, "** a comment", "*Instance\n1, 0, 0\n*End Instance", "mesh:3: a mesh cannot be"),
+        (ABAQUS, "** a comment", "*Part", "mesh:3: this has no *END"),
         (UCD, "2 2 hex", "2 2 tet", "mesh:16: the cell type \"tet\""),
         (UCD, "12 4 0", "12 3 0", "mesh:18: there are more cells"),
         (UCD, "12 4 0", "12 5 0", "mesh:18: the file ends too soon"),
