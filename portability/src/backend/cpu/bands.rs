@@ -7,6 +7,7 @@ const MIN_PLANE: usize = 1 << 15;
 const BAND_POINTS: usize = 1 << 13;
 /// How many planes a band is followed through.
 const DEPTH: usize = 16;
+const MIN_TASKS_PER_THREAD: usize = 4;
 
 /// Points as tasks. A box with large planes is taken a band of rows at a time, through several
 /// planes, so that a stencil finds the neighbouring planes in the cache.
@@ -35,6 +36,15 @@ impl Bands {
         Self { count, cut }
     }
 
+    /// Gives up the bands if they are too few to balance.
+    pub(super) fn suiting(self, threads: usize) -> Self {
+        if self.tasks() < MIN_TASKS_PER_THREAD * threads {
+            Self::in_order(self.count)
+        } else {
+            self
+        }
+    }
+
     pub(super) fn tasks(&self) -> usize {
         match self.cut {
             Some([plane, band]) => (self.count / plane).div_ceil(DEPTH) * plane.div_ceil(band),
@@ -58,6 +68,11 @@ impl Bands {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_thin_box_still_has_work_for_every_thread() {
+        assert_eq!(Bands::of_box(&[16, 256, 128]).suiting(16).tasks(), 16 * 256 * 128);
+    }
 
     #[test]
     fn every_point_is_met_once() {

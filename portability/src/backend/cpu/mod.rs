@@ -124,6 +124,7 @@ impl Cpu {
         work: &(dyn Fn(Range<usize>) + Sync),
     ) -> Result<()> {
         let _watched = space.watch(Kind::Kernel, || site.label, 0);
+        let bands = bands.suiting(self.pool.threads());
         let failed_at = AtomicUsize::new(usize::MAX);
         let failure: Mutex<Option<Box<dyn Any + Send>>> = Mutex::new(None);
         let run = |range: Range<usize>| {
