@@ -44,7 +44,7 @@ pub struct Options {
     pub courant: f64,
     /// `FROUDE_MAX`.
     pub max_froude: f64,
-    /// `H_MOVE`: inertial flow out of a cell fades in over the last 2 mm below this depth.
+    /// `H_MOVE`: inertial flow out of a cell fades in from a third of this depth.
     pub moving_depth: f64,
     /// `CELL_CLOSURE VFR`: in the inertial scheme, a cell is a tilted plane that fills from below.
     pub has_tilted_cells: bool,
@@ -78,7 +78,7 @@ impl Options {
     /// makes steady rain leave in surges. Both are above 0, so that dry ground is skipped.
     pub(crate) fn moving_depths(&self) -> [f64; 2] {
         let fully = self.moving_depth.max(1e-8);
-        [(fully - 0.002).max(fully / 3.0), fully]
+        [fully / 3.0, fully]
     }
 
     /// The depth up to which the inertial scheme closes a face. A film that opens and closes faces

@@ -180,7 +180,7 @@ backend_tests! {
 
     fn light_rain_leaves_a_plane_without_surges(space) {
         let mut plane = parse(include_str!("../data/plane.inp"))?;
-        for (rate, moving_depth) in [(2.0, 0.0), (50.0, 0.0), (2.0, 0.003), (10.0, 0.003), (50.0, 0.003)] {
+        for (rate, moving_depth) in [(2.0, 0.0), (50.0, 0.0), (2.0, 0.003), (10.0, 0.003), (50.0, 0.003), (10.0, 0.01)] {
             plane.gauges = vec![Gauge { rates: Series::constant(rate * MM_PER_HOUR), place: None }];
             plane.options.moving_depth = moving_depth;
             let mut simulation = start_fast(space, plane.clone(), Scheme::Inertial)?;
