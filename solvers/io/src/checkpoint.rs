@@ -12,11 +12,15 @@
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
+use std::time::Duration;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::{Error, Result, write_atomically};
+
+/// How often a run that saves by the clock does so.
+pub const INTERVAL: Duration = Duration::from_secs(60);
 
 const MAGIC: &[u8] = b"SPELTCK";
 const LAYOUT: u8 = 1;

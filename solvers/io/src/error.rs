@@ -59,3 +59,13 @@ impl Error {
         Self::File { path: path.to_owned(), cause: cause.to_string() }
     }
 }
+
+/// The words in which every solver refuses a setting, unless it `is_valid`.
+pub fn check_setting(
+    is_valid: bool,
+    name: &str,
+    value: impl std::fmt::Debug,
+    expected: &str,
+) -> std::result::Result<(), String> {
+    if is_valid { Ok(()) } else { Err(format!("{name} is {value:?}, but must be {expected}")) }
+}

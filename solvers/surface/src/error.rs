@@ -38,10 +38,8 @@ pub enum Error {
 impl Error {
     /// Refuses `value` unless it is finite and `is_valid`.
     pub(crate) fn require(is_valid: bool, name: &str, value: f64, expected: &str) -> Result<()> {
-        if is_valid && value.is_finite() {
-            return Ok(());
-        }
-        Err(Self::Invalid(format!("{name} is {value:?}, but must be {expected}")))
+        spelt_io::check_setting(is_valid && value.is_finite(), name, value, expected)
+            .map_err(Self::Invalid)
     }
 
     /// Refuses `values` unless there are `count`, each from `least` to a billion.

@@ -4,10 +4,10 @@ use std::fs;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use spelt::ExecSpace;
-use spelt_io::checkpoint::Format;
+use spelt_io::checkpoint::{self, Format};
 use spelt_io::{set_aside, write_atomically};
 
 use crate::formats::{Frames, Grid, Hydrograph, continuity, write_depths};
@@ -16,7 +16,6 @@ use crate::simulation::LATEST;
 use crate::{Balance, Error, Model, Progress, Result, Simulation, State};
 
 const FORMAT: Format = Format { solver: "surface", version: 1 };
-const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
 const MOST_REPORTS: f64 = 1e5;
 
 const CHECKPOINT: &str = "checkpoint";
@@ -132,7 +131,7 @@ impl Run {
                 |progress| {
                     watch(progress);
                     let must_save =
-                        stop.load(Ordering::Relaxed) || saved.elapsed() > CHECKPOINT_INTERVAL;
+                        stop.load(Ordering::Relaxed) || saved.elapsed() > checkpoint::INTERVAL;
                     if must_save { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
                 },
             );

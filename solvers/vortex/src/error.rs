@@ -29,7 +29,6 @@ impl Error {
         value: impl std::fmt::Debug,
         expected: &str,
     ) -> Result<()> {
-        let refusal = || Self::Invalid(format!("{name} is {value:?}, but must be {expected}"));
-        is_valid.then_some(()).ok_or_else(refusal)
+        spelt_io::check_setting(is_valid, name, value, expected).map_err(Self::Invalid)
     }
 }

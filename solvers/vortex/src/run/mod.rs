@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use spelt::ExecSpace;
-use spelt_io::checkpoint::Format;
+use spelt_io::checkpoint::{self, Format};
 use spelt_io::{set_aside, write_atomically};
 
 use self::logs::Logs;
@@ -24,7 +24,6 @@ use crate::plane::length;
 use crate::{Error, Flow, Point, Problem, Result, Seconds, Simulation, State};
 
 const FORMAT: Format = Format { solver: "vortex", version: 1 };
-const CHECKPOINT_INTERVAL: Duration = Duration::from_secs(60);
 const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
 
 const CHECKPOINT: &str = "checkpoint";
@@ -154,7 +153,7 @@ impl Run {
             // The loads may show what went wrong.
             self.step().inspect_err(|_| drop(self.record.logs.flush(&self.folder)))?;
             watch(&self.simulation);
-            if saved.elapsed() > CHECKPOINT_INTERVAL {
+            if saved.elapsed() > checkpoint::INTERVAL {
                 saved = self.save().map(|()| Instant::now())?;
             } else if flushed.elapsed() > FLUSH_INTERVAL {
                 flushed = self.record.logs.flush(&self.folder).map(|()| Instant::now())?;
